@@ -1,0 +1,36 @@
+export PATH := $(CURDIR)/.venv/bin:$(PATH)
+
+NATIVE := $(shell find native -name target -prune -o \( -name '*.rs' -o -name '*.c' -o -name Cargo.toml \) -print)
+CARGO := --manifest-path native/Cargo.toml
+
+# Recipes say `env cargo` because make 4.3 and older look commands up on the original PATH.
+.PHONY: demo test lint setup clean
+
+demo: setup
+	@.venv/bin/v2v run demo
+
+test: setup
+	env cargo test $(CARGO) --quiet --workspace --exclude v2v-python
+	.venv/bin/python -m pytest
+
+lint: setup
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+	.venv/bin/lint-imports
+	env cargo fmt $(CARGO) --all --check
+	env cargo clippy $(CARGO) --workspace --all-targets -- -D warnings
+
+setup: .venv/.installed
+
+.venv/.created: environment.yml
+	@tools/make-env
+	@touch $@
+
+.venv/.installed: .venv/.created pyproject.toml requirements.txt tools/build_backend.py $(NATIVE)
+	@echo "Building v2v, its PHY and liboqs (a few minutes the first time)."
+	@.venv/bin/python -m pip install --quiet --root-user-action=ignore --requirement requirements.txt
+	@touch $@
+
+clean:
+	rm -rf .venv native/target v2v/_native.*.so v2v/_native/liboqs.so

@@ -1,0 +1,1 @@
+//! The IEEE 802.11p OFDM physical layer.

@@ -1,0 +1,23 @@
+//! The `v2v._native` extension: one submodule per plain crate, with stubs in `v2v/_native/`.
+
+use pyo3::prelude::*;
+
+mod phy;
+mod wire;
+
+type Register = fn(&Bound<'_, PyModule>) -> PyResult<()>;
+
+#[pymodule]
+fn _native(root: &Bound<'_, PyModule>) -> PyResult<()> {
+    let py = root.py();
+    let parts: [(&str, Register); 2] = [("phy", phy::register), ("wire", wire::register)];
+    for (name, register) in parts {
+        let path = format!("v2v._native.{name}");
+        let part = PyModule::new(py, &path)?;
+        register(&part)?;
+        root.add(name, &part)?;
+        // Lets `from v2v._native.wire import ...` find a module that has no file.
+        py.import("sys")?.getattr("modules")?.set_item(path, part)?;
+    }
+    Ok(())
+}

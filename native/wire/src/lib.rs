@@ -1,0 +1,1 @@
+//! Codecs for what a frame carries.

@@ -1,0 +1,1 @@
+"""IQ samples and flowgraphs. The only importer of GNU Radio; frames are opaque here."""
