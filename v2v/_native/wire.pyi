@@ -1,0 +1,109 @@
+"""Readers for 802.11, WSMP, IEEE 1609.2 and the J2735 BSM. Each takes any bytes at all."""
+
+from collections.abc import Sequence
+from typing import final
+
+class WireError(ValueError):
+    """The message names the layer, the offset and the reason."""
+
+@final
+class Signed:
+    """A `SignedData`. Times are Time64, and certificates are in canonical form."""
+
+    hash: int
+    to_be_signed: bytes
+    payload: bytes
+    psid: int
+    generation_us: int | None
+    expiry_us: int | None
+    signer: bytes | None
+    certificates: list[bytes]
+    signature_tag: int
+    signature: bytes
+
+@final
+class Other:
+    """An alternative of `Ieee1609Dot2Content` that is neither unsecured nor signed."""
+
+    tag: int
+    content: bytes
+
+@final
+class IssuePermission:
+    psids: list[int] | None
+    min_chain_length: int
+    chain_length_range: int
+    for_applications: bool
+
+@final
+class Certificate:
+    """`key` and `signature` are the index of their ASN.1 alternative, and the value."""
+
+    canonical: bytes
+    to_be_signed: bytes
+    issuer: bytes | None
+    start_us: int
+    end_us: int
+    psids: list[int]
+    issue_permissions: list[IssuePermission]
+    key: tuple[int, bytes] | None
+    signature: tuple[int, bytes] | None
+
+@final
+class Bsm:
+    """Attributes with a unit in their name are None where the sender says "unavailable"."""
+
+    def __new__(
+        cls,
+        *,
+        count: int,
+        id: int,
+        sec_mark_ms: int,
+        lat_deg: float,
+        lon_deg: float,
+        elevation_m: float | None,
+        speed_mps: float,
+        heading_deg: float,
+        accel_mps2: float,
+        yaw_rate_dps: float,
+        braking: bool,
+        width_m: float,
+        length_m: float,
+        events: int,
+        lights: int,
+        path: Sequence[tuple[float, float, float | None, float]],
+        radius_m: float | None,
+    ) -> Bsm: ...
+    @staticmethod
+    def from_bytes(message_frame: bytes) -> Bsm: ...
+    def __bytes__(self) -> bytes: ...
+
+    # Wire values. In `events` and `lights`, named bit n is 1 << n.
+    core: dict[str, int]
+    part2_ids: list[int]
+    path: list[tuple[int, int, int, int]]
+    prediction: tuple[int, int] | None
+    events: int
+    lights: int
+    id: int
+
+    sec_mark_ms: float | None
+    position_deg: tuple[float, float] | None
+    speed_mps: float | None
+    heading_deg: float | None
+    accel_mps2: float | None
+    length_m: float | None
+
+def read_frame(frame: bytes) -> tuple[bytes, int, bytes]:
+    """The source address, PSID and WSM data of an 802.11 frame."""
+
+def read_wsm(packet: bytes) -> tuple[int, bytes]:
+    """The PSID and data of a WSMP packet."""
+
+def read_spdu(data: bytes) -> bytes | Signed | Other:
+    """An `Ieee1609Dot2Data`. Unsecured data gives its payload."""
+
+def spdu_length(data: bytes) -> int:
+    """The length of the `Ieee1609Dot2Data` at the start of `data`."""
+
+def read_certificate(data: bytes) -> Certificate: ...

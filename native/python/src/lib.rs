@@ -2,6 +2,7 @@
 
 use pyo3::prelude::*;
 
+mod bsm;
 mod phy;
 mod wire;
 

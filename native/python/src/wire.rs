@@ -1,7 +1,136 @@
-//! Bindings for the wire crate.
+//! Bindings for the wire crate: frames, SPDUs and certificates. The BSM is in `bsm`.
 
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use pyo3::types::PyBytes;
+use pyo3::{IntoPyObjectExt, create_exception};
+use v2v_wire::spdu::Spdu;
+use v2v_wire::{Tagged, certificate, spdu, wsm};
 
-pub fn register(_module: &Bound<'_, PyModule>) -> PyResult<()> {
-    Ok(())
+use crate::bsm::Bsm;
+
+create_exception!(v2v._native.wire, WireError, PyValueError, "Bytes that cannot be read.");
+
+pub fn refuse(error: v2v_wire::Error) -> PyErr {
+    WireError::new_err(error.to_string())
+}
+
+fn bytes(py: Python<'_>, octets: &[u8]) -> Py<PyBytes> {
+    PyBytes::new(py, octets).unbind()
+}
+
+#[pyclass(frozen, get_all, module = "v2v._native.wire")]
+struct Signed {
+    hash: u8,
+    to_be_signed: Py<PyBytes>,
+    payload: Py<PyBytes>,
+    psid: u64,
+    generation_us: Option<u64>,
+    expiry_us: Option<u64>,
+    signer: Option<Py<PyBytes>>,
+    certificates: Vec<Py<PyBytes>>,
+    signature_tag: u8,
+    signature: Py<PyBytes>,
+}
+
+#[pyclass(frozen, get_all, module = "v2v._native.wire")]
+struct Other {
+    tag: u8,
+    content: Py<PyBytes>,
+}
+
+#[pyclass(frozen, get_all, skip_from_py_object, module = "v2v._native.wire")]
+#[derive(Clone)]
+struct IssuePermission {
+    psids: Option<Vec<u64>>,
+    min_chain_length: i64,
+    chain_length_range: i64,
+    for_applications: bool,
+}
+
+#[pyclass(frozen, get_all, module = "v2v._native.wire")]
+struct Certificate {
+    canonical: Py<PyBytes>,
+    to_be_signed: Py<PyBytes>,
+    issuer: Option<Py<PyBytes>>,
+    start_us: u64,
+    end_us: u64,
+    psids: Vec<u64>,
+    issue_permissions: Vec<IssuePermission>,
+    key: Option<(u8, Vec<u8>)>,
+    signature: Option<(u8, Vec<u8>)>,
+}
+
+#[pyfunction]
+fn read_frame(frame: &[u8]) -> PyResult<(&[u8], u64, &[u8])> {
+    let (source, wsm) = wsm::read_frame(frame).map_err(refuse)?;
+    Ok((source, wsm.psid, wsm.data))
+}
+
+#[pyfunction]
+fn read_wsm(packet: &[u8]) -> PyResult<(u64, &[u8])> {
+    wsm::read(packet).map(|wsm| (wsm.psid, wsm.data)).map_err(refuse)
+}
+
+#[pyfunction]
+fn spdu_length(data: &[u8]) -> PyResult<usize> {
+    spdu::length(data).map_err(refuse)
+}
+
+#[pyfunction]
+fn read_spdu(py: Python<'_>, data: &[u8]) -> PyResult<Py<PyAny>> {
+    match spdu::read(data).map_err(refuse)? {
+        Spdu::Unsecured(payload) => Ok(bytes(py, payload).into_any()),
+        Spdu::Other(tag, content) => Other { tag, content: bytes(py, content) }.into_py_any(py),
+        Spdu::Signed(signed) => Signed {
+            hash: signed.hash,
+            to_be_signed: bytes(py, signed.to_be_signed),
+            payload: bytes(py, signed.payload),
+            psid: signed.psid,
+            generation_us: signed.generation_us,
+            expiry_us: signed.expiry_us,
+            signer: signed.signer.map(|digest| bytes(py, digest)),
+            certificates: signed.certificates.iter().map(|octets| bytes(py, octets)).collect(),
+            signature_tag: signed.signature.tag,
+            signature: bytes(py, &signed.signature.value),
+        }
+        .into_py_any(py),
+    }
+}
+
+#[pyfunction]
+fn read_certificate(py: Python<'_>, data: &[u8]) -> PyResult<Certificate> {
+    let read = certificate::read(data).map_err(refuse)?;
+    let pair = |Tagged { tag, value }| (tag, value);
+    let permission = |permission: certificate::IssuePermission| IssuePermission {
+        psids: permission.psids,
+        min_chain_length: permission.min_chain_length,
+        chain_length_range: permission.chain_length_range,
+        for_applications: permission.for_applications,
+    };
+    Ok(Certificate {
+        canonical: bytes(py, &read.canonical),
+        to_be_signed: bytes(py, &read.to_be_signed),
+        issuer: read.issuer.map(|digest| bytes(py, &digest)),
+        start_us: read.start_us,
+        end_us: read.end_us,
+        psids: read.psids,
+        issue_permissions: read.issue_permissions.into_iter().map(permission).collect(),
+        key: read.key.map(pair),
+        signature: read.signature.map(pair),
+    })
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("WireError", module.py().get_type::<WireError>())?;
+    module.add_class::<Bsm>()?;
+    module.add_class::<Certificate>()?;
+    module.add_class::<IssuePermission>()?;
+    module.add_class::<Other>()?;
+    module.add_class::<Signed>()?;
+    module.add_function(wrap_pyfunction!(read_certificate, module)?)?;
+    module.add_function(wrap_pyfunction!(read_frame, module)?)?;
+    module.add_function(wrap_pyfunction!(read_spdu, module)?)?;
+    module.add_function(wrap_pyfunction!(read_wsm, module)?)?;
+    module.add_function(wrap_pyfunction!(spdu_length, module)?)
 }

@@ -1,0 +1,76 @@
+//! The parts of the Canonical Octet Encoding Rules (ITU-T X.696) that IEEE 1609.2 uses.
+
+use crate::Result;
+use crate::octets::Octets;
+
+/// The bitmap before a SEQUENCE: its extension bit, if it has one, then one bit per optional field.
+pub(crate) struct Preamble(u8);
+
+impl Preamble {
+    pub fn next(&mut self) -> bool {
+        let set = self.0 & 0x80 != 0;
+        self.0 <<= 1;
+        set
+    }
+}
+
+impl<'a> Octets<'a> {
+    pub fn preamble(&mut self) -> Result<Preamble> {
+        self.octet().map(Preamble)
+    }
+
+    /// The index of a CHOICE's alternative.
+    pub fn choice(&mut self) -> Result<u8> {
+        match self.octet()? {
+            tag @ 0x80..=0xbe => Ok(tag & 0x3f),
+            _ => self.fail("not a CHOICE tag"),
+        }
+    }
+
+    /// A length and that many octets: a string of variable size, or an open type.
+    pub fn sized(&mut self) -> Result<&'a [u8]> {
+        let length = match self.octet()? {
+            short @ 0..0x80 => u64::from(short),
+            long => self.uint(usize::from(long & 0x7f))?,
+        };
+        self.take(usize::try_from(length).unwrap_or(usize::MAX))
+    }
+
+    pub fn skip_sized(&mut self) -> Result<()> {
+        self.sized().map(drop)
+    }
+
+    /// An INTEGER (0..MAX).
+    pub fn unsigned(&mut self) -> Result<u64> {
+        let count = self.octet()?;
+        self.uint(usize::from(count))
+    }
+
+    /// An unconstrained INTEGER.
+    pub fn signed(&mut self) -> Result<i64> {
+        let count = usize::from(self.octet()?);
+        let value = self.uint(count)?;
+        let unused = 64 - 8 * count;
+        Ok((value << unused) as i64 >> unused)
+    }
+
+    /// A SEQUENCE OF. Every item takes an octet or more, so a false count soon fails.
+    pub fn list<T>(&mut self, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+        let count = self.unsigned()?;
+        (0..count).map(|_| item(self)).collect()
+    }
+
+    /// A SEQUENCE OF whose items are not kept.
+    pub fn skip_list(&mut self, item: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
+        self.list(item).map(drop)
+    }
+
+    /// The extension additions of a SEQUENCE: a bitmap, then an open type per set bit.
+    pub fn skip_extensions(&mut self) -> Result<()> {
+        let Some((_unused_bits, bitmap)) = self.sized()?.split_first() else {
+            return self.fail("empty extension bitmap");
+        };
+        let present: u32 = bitmap.iter().map(|octet| octet.count_ones()).sum();
+        (0..present).try_for_each(|_| self.skip_sized())
+    }
+}

@@ -1,0 +1,140 @@
+//! The parts of the Unaligned Packed Encoding Rules (ITU-T X.691) that a BSM uses.
+
+use crate::{Error, Result};
+
+/// An INTEGER (min..max), sent as value minus minimum in the fewest bits that hold the range.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Bounds(pub i64, pub i64);
+
+impl Bounds {
+    const fn bits(self) -> usize {
+        (u64::BITS - ((self.1 - self.0) as u64).leading_zeros()) as usize
+    }
+}
+
+pub(crate) struct BitReader<'a> {
+    data: &'a [u8],
+    position: usize,
+    end: usize,
+}
+
+impl<'a> BitReader<'a> {
+    pub fn new(data: &'a [u8]) -> Self {
+        Self { data, position: 0, end: 8 * data.len() }
+    }
+
+    pub fn fail<T>(&self, reason: &'static str) -> Result<T> {
+        Err(Error { layer: "J2735", offset: self.position / 8, reason })
+    }
+
+    pub fn skip(&mut self, count: usize) -> Result<()> {
+        if count > self.end - self.position {
+            return self.fail("cut short");
+        }
+        self.position += count;
+        Ok(())
+    }
+
+    /// Up to 56 bits.
+    pub fn bits(&mut self, count: usize) -> Result<u64> {
+        let first = self.position / 8;
+        self.skip(count)?;
+        let last = self.position.div_ceil(8);
+        let window = self.data[first..last].iter().fold(0, |w, &octet| w << 8 | u64::from(octet));
+        Ok(window >> (8 * last - self.position) & ((1 << count) - 1))
+    }
+
+    pub fn flag(&mut self) -> Result<bool> {
+        Ok(self.bits(1)? == 1)
+    }
+
+    pub fn flags<const N: usize>(&mut self) -> Result<[bool; N]> {
+        let bits = self.bits(N)?;
+        Ok(std::array::from_fn(|i| bits >> (N - 1 - i) & 1 == 1))
+    }
+
+    pub fn integer(&mut self, bounds: Bounds) -> Result<i64> {
+        let value = self.bits(bounds.bits())? as i64 + bounds.0;
+        if value > bounds.1 { self.fail("value out of range") } else { Ok(value) }
+    }
+
+    fn length(&mut self) -> Result<usize> {
+        if !self.flag()? {
+            Ok(self.bits(7)? as usize)
+        } else if !self.flag()? {
+            Ok(self.bits(14)? as usize)
+        } else {
+            self.fail("longer than any frame")
+        }
+    }
+
+    /// A reader over an open type, which this one steps past.
+    pub fn open_type(&mut self) -> Result<Self> {
+        let octets = self.length()?;
+        let position = self.position;
+        self.skip(8 * octets)?;
+        Ok(Self { data: self.data, position, end: self.position })
+    }
+
+    pub fn remaining_octets(mut self) -> Result<Vec<u8>> {
+        (0..(self.end - self.position) / 8).map(|_| Ok(self.bits(8)? as u8)).collect()
+    }
+
+    /// A BIT STRING (SIZE(root, ...)), with named bit n at `1 << n`. Bits past 15 are dropped.
+    pub fn named_bits(&mut self, root: usize) -> Result<u16> {
+        let count = if self.flag()? { self.length()? } else { root };
+        let kept = count.min(16);
+        let value = ((self.bits(kept)? << (16 - kept)) as u16).reverse_bits();
+        self.skip(count - kept)?;
+        Ok(value)
+    }
+
+    /// The extension additions of a SEQUENCE, if its extension bit was set.
+    pub fn skip_extensions(&mut self, extended: bool) -> Result<()> {
+        if !extended {
+            return Ok(());
+        }
+        let count = if self.flag()? { self.length()? } else { self.bits(6)? as usize + 1 };
+        let present = (0..count).try_fold(0, |sum, _| self.bits(1).map(|bit| sum + bit))?;
+        (0..present).try_for_each(|_| self.open_type().map(drop))
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct BitWriter {
+    pub octets: Vec<u8>,
+    position: usize,
+}
+
+impl BitWriter {
+    pub fn bits(&mut self, value: u64, count: usize) {
+        self.octets.resize((self.position + count).div_ceil(8), 0);
+        for shift in (0..count).rev() {
+            self.octets[self.position / 8] |=
+                ((value >> shift & 1) as u8) << (7 - self.position % 8);
+            self.position += 1;
+        }
+    }
+
+    pub fn flags<const N: usize>(&mut self, flags: [bool; N]) {
+        flags.into_iter().for_each(|flag| self.bits(u64::from(flag), 1));
+    }
+
+    /// Values outside the bounds saturate.
+    pub fn integer(&mut self, value: i64, bounds: Bounds) {
+        self.bits((value.clamp(bounds.0, bounds.1) - bounds.0) as u64, bounds.bits());
+    }
+
+    pub fn open_type(&mut self, octets: &[u8]) {
+        match octets.len() as u64 {
+            short @ 0..0x80 => self.bits(short, 8),
+            long => self.bits(0x8000 | long, 16),
+        }
+        octets.iter().for_each(|&octet| self.bits(u64::from(octet), 8));
+    }
+
+    pub fn named_bits(&mut self, value: u16, root: usize) {
+        self.bits(0, 1);
+        self.bits(u64::from(value.reverse_bits() >> (16 - root)), root);
+    }
+}
