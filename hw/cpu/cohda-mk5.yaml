@@ -1,0 +1,5 @@
+format: 1
+title: Cohda MK5, IEEE 1609.2 in software
+source: Abdel Hakeem, Abd El-Gawad and Kim, Sensors 20(19), 2020. Their times for a BSM.
+ms:
+  ecdsa-p256: {sign: 29.3, verify: 28.5}

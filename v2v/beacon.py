@@ -1,0 +1,136 @@
+"""When a vehicle sends a BSM, and what it says: SAE J2945/1's cadence and Part II."""
+
+from collections import deque
+from math import asin, atan2, hypot, pi, radians, tau
+from random import Random
+
+from v2v import geo
+from v2v._native.wire import Bsm
+from v2v.model import MS, SECOND, VEHICLE_LENGTH_M, VEHICLE_WIDTH_M, Motion, Path
+from v2v.wire import j2735
+
+INTERVAL_NS = 100 * MS
+_JITTER_NS = 5 * MS
+
+MAX_BSM_BYTES = 188
+"""A BSM of ours with every optional field and a full path history."""
+
+_PATH_ERROR_M = 1.0
+_PATH_LENGTH_M = 200.0
+_MAX_CHORD_M = 210.0
+_MAX_POINTS = 15
+_WARM_UP_S = 20
+# The path is predicted as straight below this speed or beyond this radius.
+_TURNING_MPS, _STRAIGHT_RADIUS_M = 1.0, 2500.0
+_BRAKING_MPS2 = -0.5
+_LIGHTS = {0: 0, 1: j2735.LEFT_TURN_SIGNAL, -1: j2735.RIGHT_TURN_SIGNAL}
+
+
+def _between(start: Motion, end: Motion) -> tuple[float, float]:
+    return geo.between(start.lat_deg, start.lon_deg, end.lat_deg, end.lon_deg)
+
+
+class PathHistory:
+    """The few past points whose chords stay within a metre of the road driven."""
+
+    def __init__(self, first: Motion) -> None:
+        self._points = deque([(first, 0.0)], _MAX_POINTS)  # Newest first, with metres driven.
+        self._last = first
+        self._begin_chord()
+
+    def _begin_chord(self) -> None:
+        # The bearings from the newest point that pass close to every position since.
+        self._bearings: tuple[float, float] | None = None
+        self._reach_m = 0.0
+
+    def add(self, motion: Motion) -> None:
+        if not self._extend_chord(motion):
+            self._points.appendleft((self._last, self._points[0][1] + self._reach_m))
+            self._begin_chord()
+            self._extend_chord(motion)
+        self._last = motion
+        driven_m = self._points[0][1] + self._reach_m
+        while len(self._points) > 1 and driven_m - self._points[-2][1] >= _PATH_LENGTH_M:
+            self._points.pop()
+
+    def _extend_chord(self, motion: Motion) -> bool:
+        east, north = _between(self._points[0][0], motion)
+        reach_m = hypot(east, north)
+        if reach_m > _MAX_CHORD_M or reach_m < self._reach_m - _PATH_ERROR_M:
+            return False
+        if reach_m > _PATH_ERROR_M:
+            bearing, slack = atan2(east, north), asin(_PATH_ERROR_M / reach_m)
+            low, high = self._bearings or (bearing - slack, bearing + slack)
+            bearing = low + (bearing - low + pi) % tau - pi
+            if not low <= bearing <= high:
+                return False
+            self._bearings = max(low, bearing - slack), min(high, bearing + slack)
+        self._reach_m = max(self._reach_m, reach_m)
+        return True
+
+    def offsets(self, now: Motion) -> list[tuple[float, float, float | None, float]]:
+        return [
+            (
+                now.lat_deg - past.lat_deg,
+                geo.wrap(now.lon_deg - past.lon_deg),
+                None
+                if now.elevation_m is None or past.elevation_m is None
+                else now.elevation_m - past.elevation_m,
+                now.time_s - past.time_s,
+            )
+            for past, _ in self._points
+        ]
+
+
+class Beacon:
+    def __init__(self, path: Path, start_ns: int, end_ns: int, random: Random) -> None:
+        self.address = b"\x02" + random.randbytes(5)  # Locally administered, unicast.
+        self.end_ns = end_ns
+        self._id = random.getrandbits(32)
+        self._count = random.randrange(128)
+        self._path = path
+        self._start_ns = start_ns
+        self._random = random
+        # The phase leaves room for the jitter, so every whole interval holds exactly one BSM.
+        self._slot_ns = start_ns + random.randrange(_JITTER_NS, INTERVAL_NS - _JITTER_NS)
+        self.due_ns = self._slot_ns
+        # The vehicle was on the road before the run, so its first BSM has a history too.
+        self._history = PathHistory(path.at(-_WARM_UP_S))
+        for time_s in range(1 - _WARM_UP_S, 0):
+            self._history.add(path.at(time_s))
+
+    def schedule_next(self, now_ns: int) -> int:
+        """Returns how many BSMs are left out because their time has already passed."""
+        missed = max(0, (min(now_ns, self.end_ns) - self._slot_ns) // INTERVAL_NS)
+        self._slot_ns += (1 + missed) * INTERVAL_NS
+        self.due_ns = self._slot_ns + self._random.randrange(-_JITTER_NS, _JITTER_NS)
+        return missed
+
+    def compose(self, now_ns: int) -> tuple[Bsm, Motion]:
+        # A fix is taken on the millisecond, which is all that secMark can say.
+        fix_ms = now_ns // MS
+        motion = self._path.at((fix_ms * MS - self._start_ns) / SECOND)
+        self._history.add(motion)
+        self._count = (self._count + 1) % 128
+        yaw_rate = radians(motion.yaw_rate_dps)
+        turning = _TURNING_MPS <= motion.speed_mps < abs(yaw_rate) * _STRAIGHT_RADIUS_M
+        bsm = Bsm(
+            count=self._count,
+            id=self._id,
+            sec_mark_ms=fix_ms % 60_000,
+            lat_deg=motion.lat_deg,
+            lon_deg=motion.lon_deg,
+            elevation_m=motion.elevation_m,
+            speed_mps=motion.speed_mps,
+            heading_deg=motion.heading_deg,
+            accel_mps2=motion.accel_mps2,
+            yaw_rate_dps=motion.yaw_rate_dps,
+            braking=motion.accel_mps2 < _BRAKING_MPS2,
+            width_m=VEHICLE_WIDTH_M,
+            length_m=VEHICLE_LENGTH_M,
+            events=j2735.HARD_BRAKING if -motion.accel_mps2 > j2735.HARD_BRAKING_MPS2 else 0,
+            lights=_LIGHTS[motion.turn_signal],
+            path=self._history.offsets(motion),
+            radius_m=motion.speed_mps / yaw_rate if turning else None,
+        )
+        return bsm, motion

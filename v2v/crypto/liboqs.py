@@ -1,0 +1,80 @@
+"""Post-quantum signatures, through liboqs-python."""
+
+import contextlib
+import ctypes
+import functools
+import io
+import os
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+from v2v.crypto import Sign, Verify
+from v2v.errors import RunError
+
+_BUNDLED = Path(__file__).parent.parent / "_native" / "liboqs.so"
+
+
+@functools.cache
+def load() -> Any:
+    """Import `oqs` over our build of liboqs, or the one under $OQS_INSTALL_PATH.
+
+    Left to itself, `oqs` takes any liboqs on the system, and clones and builds one if there is
+    none. So the library is proved to load first, and is then the only one that `oqs` can find.
+    """
+    prefix = os.environ.get("OQS_INSTALL_PATH")
+    library = str(Path(prefix, "lib", "liboqs.so") if prefix else _BUNDLED)
+    try:
+        ctypes.CDLL(library)
+    except OSError as error:
+        fix = "Correct or unset OQS_INSTALL_PATH" if prefix else "Install v2v again"
+        raise RunError(f"liboqs does not load ({error}). {fix}.") from None
+    with (
+        mock.patch("ctypes.util.find_library", return_value=library),
+        contextlib.redirect_stdout(io.StringIO()),  # It logs a line there.
+        warnings.catch_warnings(),
+    ):
+        warnings.filterwarnings("ignore", "liboqs version")
+        import oqs
+    return oqs
+
+
+@dataclass
+class PostQuantum:
+    name: str
+    mechanism: str
+    tag: int
+    key_bytes: int
+    signature_bytes: int
+    library: str = "liboqs"
+
+    def _open(self, secret_key: bytes | None = None) -> Any:
+        oqs = load()
+        if self.mechanism not in oqs.get_enabled_sig_mechanisms():
+            raise RunError(f"This liboqs lacks {self.mechanism}. Unset OQS_INSTALL_PATH.")
+        return oqs.Signature(self.mechanism, secret_key)
+
+    @functools.cached_property
+    def _keyless(self) -> Any:
+        # One for every verifier: a Signature is freed only by hand, and signers come and go.
+        return self._open()
+
+    def generate(self) -> tuple[bytes, bytes]:
+        with self._open() as mechanism:
+            public_key = mechanism.generate_keypair()
+            return mechanism.export_secret_key(), public_key
+
+    def signer(self, secret_key: bytes) -> Sign:
+        sign: Sign = self._open(secret_key).sign
+        return sign
+
+    def verifier(self, public_key: bytes) -> Verify:
+        if len(public_key) != self.key_bytes:
+            raise ValueError(f"a {self.name} key has {self.key_bytes} bytes")
+        check, size = self._keyless.verify, self.signature_bytes
+        # liboqs would also take a Falcon signature without its padding.
+        return lambda message, signature: (
+            len(signature) == size and check(message, signature, public_key)
+        )

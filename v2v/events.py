@@ -1,0 +1,42 @@
+"""What a station reports. It knows only its own side; `analysis.ledger` joins the two."""
+
+from typing import NamedTuple
+from zlib import adler32, crc32
+
+from v2v.model import Outcome
+
+
+def frame_id(frame: bytes) -> int:
+    """A fingerprint by which the log matches a frame heard to the frame sent."""
+    return crc32(frame) << 31 ^ adler32(frame)
+
+
+class Sent(NamedTuple):
+    sender: str
+    scheme: str
+    generated_ns: int
+    sign_ns: int
+    modelled: bool
+    frame_ids: list[int]  # Without the certificate frames.
+    psdu_bytes: list[int]
+    overhead_bytes: int
+    temporary_id: int
+    lat_deg: float
+    lon_deg: float
+
+
+class Received(NamedTuple):
+    outcome: Outcome
+    scheme: str
+    frame_ids: list[int]
+    stray: bool
+    first_frame_ns: int
+    last_frame_ns: int
+    decided_ns: int
+    verify_ns: int | None
+    modelled: bool
+    snr_db: float | None
+    application: str | None  # The alert that this message raised.
+    # As claimed by the message.
+    generated_ns: int | None
+    temporary_id: int | None

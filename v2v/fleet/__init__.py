@@ -1,0 +1,1 @@
+"""Fleet files and cost tables: from YAML to validated, frozen records."""

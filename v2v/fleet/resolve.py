@@ -1,0 +1,185 @@
+"""From a fleet file to the list of its vehicles, with every default filled in and checked."""
+
+import functools
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from v2v import bundled, geo, model, registry
+from v2v.beacon import MAX_BSM_BYTES
+from v2v.errors import InputError
+from v2v.fleet.document import Document
+from v2v.fleet.schema import MEASURED, CostTable, Fleet, Vehicle, split_address
+from v2v.mobility.files import read_trace
+from v2v.mobility.straight import StraightPath
+from v2v.mobility.trace import Trace, TracePath
+from v2v.text import choose_from
+from v2v.wire.frame import FRAMING_BYTES
+
+DEFAULT_ORIGIN = (43.0846, -77.6743)
+MAX_LIVE_LOCALS = 32  # Each is a process.
+
+
+@dataclass(frozen=True)
+class Member:
+    """One vehicle."""
+
+    name: str
+    listens: bool
+    transmits: bool
+    scheme: str
+    policy: str
+    cpu: str
+    prices_ns: Mapping[str, int]
+    path: model.Path
+
+
+@dataclass(frozen=True)
+class Plan:
+    name: str
+    fleet: Fleet
+    members: Sequence[Member]
+    notes: Sequence[str]
+
+    @property
+    def listeners(self) -> list[Member]:
+        return [member for member in self.members if member.listens]
+
+    @property
+    def senders(self) -> list[Member]:
+        return [member for member in self.members if member.transmits]
+
+    @property
+    def schemes(self) -> list[str]:
+        return list(dict.fromkeys(member.scheme for member in self.senders))
+
+    def resolved(self) -> dict[str, Any]:
+        """The fleet as a file that has no need of defaults."""
+        return self.fleet.model_dump(mode="json", exclude_none=True)
+
+
+def load(name_or_path: str, settings: Sequence[str] = ()) -> Plan:
+    document = Document(_locate(name_or_path))
+    for setting in settings:
+        document.override(setting)
+    fleet = document.validate(Fleet)
+
+    traces = {v.trace: None for v in fleet.vehicles if v.trace}
+    read = {path: read_trace(Path(path)) for path in traces}
+    fleet = _fill_defaults(fleet, read)
+    prices = functools.cache(_prices_ns)
+    members: dict[str, Member] = {}
+    for index, vehicle in enumerate(fleet.vehicles):
+        assert vehicle.scheme and vehicle.policy and vehicle.cpu
+        for name, path in _expand(fleet, vehicle, read):
+            if name in members:
+                raise document.error(("vehicles", index, "name"), f"`{name}` is taken. Rename one.")
+            role = vehicle.role == "local", bool(vehicle.transmit)
+            security = vehicle.scheme, vehicle.policy, vehicle.cpu, prices(vehicle.cpu)
+            members[name] = Member(name, *role, *security, path)
+
+    notes: list[str] = []
+    plan = Plan(document.path.stem, fleet, list(members.values()), notes)
+    _check_link(plan, document)
+    notes += dict.fromkeys(_notes(plan, read))
+    return plan
+
+
+def _locate(name_or_path: str) -> Path:
+    path, fleets = Path(name_or_path), bundled.fleets()
+    try:
+        exists, folder = path.exists(), path.is_dir()
+    except OSError:
+        exists = folder = False
+    if name_or_path.lower() in fleets and (folder or not exists):
+        return fleets[name_or_path.lower()]
+    if not exists:
+        advice = choose_from(name_or_path, fleets)
+        raise InputError(f"{name_or_path}: no such file, and no such bundled fleet. {advice}")
+    return path
+
+
+def _fill_defaults(fleet: Fleet, traces: Mapping[str, Trace]) -> Fleet:
+    vehicles = []
+    for number, vehicle in enumerate(fleet.vehicles, start=1):
+        defaults: dict[str, Any] = {
+            "name": f"{vehicle.role}{number}",
+            "transmit": vehicle.role == "remote",
+            **fleet.security.model_dump(include={"scheme", "policy", "cpu"}),
+        }
+        if not vehicle.trace:
+            defaults |= {"start_m": (0.0, 0.0), "speed_mps": 0.0, "heading_deg": 0.0}
+        unset = {key: value for key, value in defaults.items() if getattr(vehicle, key) is None}
+        vehicles.append(vehicle.model_copy(update=unset))
+
+    first = next((trace.points[0] for trace in traces.values()), None)
+    origin = fleet.origin or ((first.lat_deg, first.lon_deg) if first else DEFAULT_ORIGIN)
+    link = fleet.link
+    channel = link.channel.model_copy(update={"model": "awgn" if link.noisy else "ideal"})
+    link = link.model_copy(update={"channel": channel})
+    return fleet.model_copy(update={"vehicles": tuple(vehicles), "origin": origin, "link": link})
+
+
+def _expand(
+    fleet: Fleet, vehicle: Vehicle, traces: Mapping[str, Trace]
+) -> Iterator[tuple[str, model.Path]]:
+    braking = [(event.at_s, event.brake_mps2, event.to_mps) for event in vehicle.events]
+    for index in range(vehicle.count):
+        name = f"{vehicle.name}-{index + 1}" if vehicle.count > 1 else str(vehicle.name)
+        behind_m = index * vehicle.spacing_m
+        if vehicle.trace:
+            yield name, TracePath(traces[vehicle.trace], behind_m)
+        else:
+            assert fleet.origin and vehicle.start_m
+            start = geo.move(*fleet.origin, *vehicle.start_m)
+            course = vehicle.speed_mps or 0.0, vehicle.heading_deg or 0.0
+            yield name, StraightPath(start, *course, braking, behind_m)
+
+
+def _prices_ns(cpu: str) -> dict[str, int]:
+    if cpu == MEASURED:
+        return {}
+    table = Document(bundled.cpu_tables().get(cpu, Path(cpu))).validate(CostTable)
+    return {
+        f"{scheme} {operation}": round(price_ms * model.MS)
+        for scheme, prices in table.ms.items()
+        for operation, price_ms in prices.model_dump(exclude_none=True).items()
+    }
+
+
+def _check_link(plan: Plan, document: Document) -> None:
+    link, listeners = plan.fleet.link, len(plan.listeners)
+    for name in plan.schemes:
+        needed = registry.scheme(name).min_pdu_bytes(MAX_BSM_BYTES) + FRAMING_BYTES
+        if link.mtu < needed:
+            sums = f"{name} needs frames of {needed} bytes, with a BSM of up to {MAX_BSM_BYTES}"
+            raise document.error(("link", "mtu"), f"{link.mtu} is too small: {sums}. Raise it.")
+    if link.kind != "sim" and listeners > MAX_LIVE_LOCALS:
+        limit = f"a live link takes {MAX_LIVE_LOCALS} local vehicles, not {listeners}"
+        raise document.error(("vehicles",), f"{limit}. Use fewer, or `link.kind: sim`.")
+    if link.local_address and split_address(link.local_address)[1] + listeners > 65536:
+        advice = "each local vehicle takes the next port. Choose a lower one."
+        raise document.error(("link", "local_address"), advice)
+
+
+def _notes(plan: Plan, traces: Mapping[str, Trace]) -> Iterator[str]:
+    """What a reader of the results should know about this fleet."""
+    fleet = plan.fleet
+    if not plan.listeners:
+        yield "No vehicle has `role: local`, so nothing is received."
+    if not plan.senders:
+        yield "No vehicle transmits."
+    for path, trace in traces.items():
+        yield from trace.notes
+        if trace.times_s[-1] < fleet.duration_s:
+            yield f"{Path(path).name} ends at {trace.times_s[-1]:g} s, and its vehicle stops there."
+    for member in plan.members:
+        needed = [f"{scheme} verify" for scheme in plan.schemes] if member.listens else []
+        needed += [f"{member.scheme} sign"] if member.transmits else []
+        for operation in needed if member.cpu != MEASURED else ():
+            if operation not in member.prices_ns and not operation.startswith("none "):
+                yield f"{Path(member.cpu).stem} has no price for {operation}, so that is measured."
+    for member in plan.listeners:
+        if caveat := getattr(registry.policy(member.policy), "caveat", None):
+            yield caveat

@@ -1,0 +1,195 @@
+"""The records and protocols that the rest of the package shares.
+
+Every `*_ns` instant is Unix time in nanoseconds. Only the logs count from the start of a run.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from random import Random
+from typing import Any, NamedTuple, Protocol
+
+from v2v._native.wire import Bsm
+
+MS = 1_000_000
+SECOND = 1_000_000_000
+NEVER = 2**63 - 1
+
+
+class Outcome(StrEnum):
+    """What became of a message at one local vehicle. Only `VALID` means authenticated."""
+
+    VALID = "valid"
+    UNSIGNED = "unsigned"
+    BAD_SIGNATURE = "bad-signature"
+    UNKNOWN_SIGNER = "unknown-signer"
+    UNTRUSTED = "untrusted"
+    REVOKED = "revoked"
+    STALE = "stale"
+    REPLAY = "replay"
+    MALFORMED = "malformed"
+    INCOMPLETE = "incomplete"
+    QUEUE_TIMEOUT = "queue-timeout"
+    SKIPPED = "skipped"
+    LOST = "lost"
+
+
+class Motion(NamedTuple):
+    """A vehicle's state. Heading and yaw rate run clockwise, and heading starts at north."""
+
+    time_s: float
+    lat_deg: float
+    lon_deg: float
+    elevation_m: float | None
+    speed_mps: float
+    heading_deg: float
+    accel_mps2: float = 0.0
+    yaw_rate_dps: float = 0.0
+    turn_signal: int = 0  # 1 is left, -1 is right.
+
+
+class Path(Protocol):
+    def at(self, time_s: float) -> Motion:
+        """The state at a time counted from the start of the run. Earlier times are allowed."""
+
+
+# Every vehicle is a mid-size car.
+VEHICLE_LENGTH_M = 4.8
+VEHICLE_WIDTH_M = 1.85
+
+
+class Ego(NamedTuple):
+    """A receiver's latest fix on itself, and when that was taken."""
+
+    motion: Motion
+    time_ns: int
+
+
+@dataclass(slots=True)
+class Pdu:
+    """What one frame carried for the security layer, and how it was heard."""
+
+    data: bytes
+    frame_id: int
+    heard_ns: int
+    snr_db: float | None
+
+
+class Threat(NamedTuple):
+    """Why a remote vehicle matters. The first three fields are its class in AVoD's table."""
+
+    application: str
+    zone: str
+    direction: str
+    urgency_s: float
+
+
+@dataclass(slots=True, eq=False)
+class Claim:
+    """A received message, of which nothing is to be believed until its verdict."""
+
+    session: "Session | None"
+    pdus: list[Pdu]
+    payload: bytes | None = None
+    generated_ns: int | None = None
+    evidence: Any = None  # Whatever the session needs in `check`.
+
+    # The station fills in the rest.
+    bsm: Bsm | None = None
+    threat: Threat | None = None
+    admitted: bool = False
+    verify_ns: int | None = None
+    modelled: bool = False
+    outcome: Outcome | None = None
+
+
+class Verdict(NamedTuple):
+    claim: Claim
+    outcome: Outcome
+    stray: bool = False  # A surplus fragment, whose fate is not that of its message.
+
+
+@dataclass(slots=True)
+class Step:
+    """All that a session can answer."""
+
+    claims: Sequence[Claim] = ()
+    verdicts: Sequence[Verdict] = ()
+    work: Sequence[str] = ()  # Operations done, named as in hw/cpu: "ecdsa-p256 verify".
+    pdus: Sequence[bytes] = ()  # One frame each. A receiver needs all of them for the message.
+    extra_pdus: Sequence[bytes] = ()  # Frames that go with it but stand alone: certificates.
+    wake_ns: int = NEVER
+
+
+class Session(Protocol):
+    """One scheme's state in one station."""
+
+    scheme: str
+
+    def protect(self, payload: bytes, now_ns: int, critical: bool) -> Step:
+        """Sign and split. `critical` marks a BSM that reports an event."""
+
+    def open(self, pdu: Pdu, now_ns: int) -> Step | None:
+        """Parse and reassemble, cheaply. None means that the PDU is another scheme's."""
+
+    def check(self, claim: Claim, now_ns: int) -> Step:
+        """Verify. The verdict may also come later, from `open` or `tick`."""
+
+    def tick(self, now_ns: int) -> Step:
+        """Called once a `wake_ns` has come."""
+
+
+Files = Mapping[str, bytes]
+"""Key material, by file name."""
+
+
+class Authority(NamedTuple):
+    trust: Files  # What every receiver holds.
+    secrets: Files  # What enrolling a vehicle takes.
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a session is made from."""
+
+    trust: Files
+    credentials: Files | None  # None in a station that does not send with this scheme.
+    max_pdu_bytes: int
+    random: Random  # Seeded: for timing, never for keys.
+    counters: dict[str, int]  # Missing names count as 0.
+    freshness_ns: int = 30 * SECOND
+    certificate_interval_ns: int | None = None  # None leaves it to the scheme.
+    issuer_interval_ns: int = 2 * SECOND
+
+
+class Scheme(Protocol):
+    """A way of authenticating messages, registered under the entry point `v2v.schemes`."""
+
+    name: str
+    summary: str
+    key_bytes: int
+    signature_bytes: int
+
+    def min_pdu_bytes(self, payload_bytes: int) -> int:
+        """The smallest PDU limit under which a payload of this size can be sent."""
+
+    def found(self, now_ns: int) -> Authority: ...
+
+    def enrol(self, secrets: Files, now_ns: int) -> Files:
+        """Make one vehicle's credentials."""
+
+    def session(self, context: Context) -> Session: ...
+
+
+class Decision(NamedTuple):
+    verify: bool
+    threat: Threat | None  # Raises an alert if the message turns out valid.
+
+
+class Policy(Protocol):
+    """Chooses what to verify. The entry point `v2v.policies` names a class of these."""
+
+    def triage(self, bsm: Bsm, ego: Ego, now_ns: int) -> Decision: ...
+
+    def observe(self, verdict: Verdict, now_ns: int) -> None:
+        """Learn the fate of a message that `triage` chose to verify."""

@@ -1,0 +1,143 @@
+"""A receiver's certificates: the root that it was given, and what it has learnt from the air.
+
+Hearing a certificate costs a parse and a hash. Its signature is checked only when a message under
+it is, so a policy that skips the message saves that work too.
+"""
+
+from collections import OrderedDict
+from dataclasses import dataclass, field
+from hashlib import sha256
+
+from v2v._native.wire import Certificate, IssuePermission, read_certificate
+from v2v.crypto import Algorithm, Verify
+from v2v.pki.replay import ReplayWindow
+from v2v.wire.ieee1609dot2 import from_time64, hashed_id8, signing_input
+
+# The two caches are apart, so that a flood of false certificates cannot evict a verified one.
+MAX_HEARD = 1024
+MAX_VERIFIED = 4096
+MAX_CHAIN = 4
+MAX_CERTIFICATE_BYTES = 16_384
+
+
+@dataclass(slots=True, eq=False)
+class Signer:
+    """A certificate whose chain to the root has been verified."""
+
+    certificate_hash: bytes
+    verify: Verify
+    start_ns: int
+    end_ns: int
+    psids: list[int]
+    # The issue permissions of this certificate, then of each one above it.
+    permissions: list[list[IssuePermission]]
+    window: ReplayWindow = field(default_factory=ReplayWindow)
+
+
+class TrustStore:
+    def __init__(self, algorithm: Algorithm, root: bytes, counters: dict[str, int]) -> None:
+        self._algorithm = algorithm
+        self._operation = f"{algorithm.name} verify"
+        self._counters = counters
+        # None marks a certificate that failed, which is then not verified again.
+        self._heard: OrderedDict[bytes, Certificate | None] = OrderedDict()
+        self._verified: OrderedDict[bytes, Signer] = OrderedDict()
+        self._root_id = hashed_id8(root)
+        self._root = self._signer(read_certificate(root), [])
+        self.verified = self._verified.get
+
+    def __contains__(self, digest: bytes) -> bool:
+        return digest in self._verified or digest in self._heard or digest == self._root_id
+
+    def hear(self, octets: bytes) -> bytes:
+        """Remember a certificate, giving its HashedId8. Raises ValueError if it is not one."""
+        digest = hashed_id8(octets)
+        if digest not in self:
+            if len(octets) > MAX_CERTIFICATE_BYTES:
+                raise ValueError("oversize certificate")
+            self._heard[digest] = read_certificate(octets)
+            if len(self._heard) > MAX_HEARD:
+                self._heard.popitem(last=False)
+                self._counters["certificates_evicted"] += 1
+        return digest
+
+    def missing(self, digest: bytes) -> bytes | None:
+        """The certificate that must still be heard before this signer can be judged, if any.
+
+        Roots are not sent. So a CA whose own issuer is unknown is judged at once, as untrusted.
+        """
+        if digest not in self:
+            return digest
+        certificate = self._heard.get(digest)
+        if certificate is None or certificate.issue_permissions or certificate.issuer is None:
+            return None
+        return None if certificate.issuer in self else certificate.issuer
+
+    def resolve(self, digest: bytes, work: list[str], depth: int = 1) -> Signer | None:
+        """Verify what is still unverified of a chain, noting each operation in `work`."""
+        if signer := self._verified.get(digest):
+            self._verified.move_to_end(digest)
+            return signer
+        if digest == self._root_id:
+            return self._root
+        certificate = self._heard.get(digest)
+        if certificate is None or certificate.issuer is None or depth == MAX_CHAIN:
+            return None
+        issuer = self.resolve(certificate.issuer, work, depth + 1)
+        if issuer is None:
+            return None
+        signer = self._accept(certificate, issuer, work)
+        if signer is None:
+            self._heard[digest] = None
+            return None
+        del self._heard[digest]
+        self._verified[digest] = signer
+        if len(self._verified) > MAX_VERIFIED:
+            self._verified.popitem(last=False)
+            self._counters["signers_evicted"] += 1
+        return signer
+
+    def _accept(self, certificate: Certificate, issuer: Signer, work: list[str]) -> Signer | None:
+        try:
+            signer = self._signer(certificate, issuer.permissions)
+        except ValueError:
+            return None
+        within = issuer.start_ns <= signer.start_ns and signer.end_ns <= issuer.end_ns
+        tag, signature = certificate.signature or (None, b"")
+        if not (within and tag == self._algorithm.tag and _permitted(certificate, issuer)):
+            return None
+        work.append(self._operation)
+        message = signing_input(certificate.to_be_signed, issuer.certificate_hash)
+        return signer if issuer.verify(message, signature) else None
+
+    def _signer(self, certificate: Certificate, above: list[list[IssuePermission]]) -> Signer:
+        tag, key = certificate.key or (None, b"")
+        if tag != self._algorithm.tag:
+            raise ValueError(f"not an explicit {self._algorithm.name} certificate")
+        return Signer(
+            sha256(certificate.canonical).digest(),
+            self._algorithm.verifier(key),
+            from_time64(certificate.start_us),
+            from_time64(certificate.end_us),
+            certificate.psids,
+            [certificate.issue_permissions, *above],
+        )
+
+
+def _permitted(certificate: Certificate, issuer: Signer) -> bool:
+    """Whether the issuer is a CA, and every CA above grants each PSID at its distance (5.1.2)."""
+    return bool(issuer.permissions[0]) and all(
+        any(_grants(permission, psid, length) for permission in permissions)
+        for psid in certificate.psids
+        for length, permissions in enumerate(issuer.permissions, start=1)
+    )
+
+
+def _grants(permission: IssuePermission, psid: int, chain_length: int) -> bool:
+    extra = chain_length - permission.min_chain_length
+    return (
+        permission.for_applications
+        and (permission.psids is None or psid in permission.psids)
+        and extra >= 0
+        and (permission.chain_length_range == -1 or extra <= permission.chain_length_range)
+    )

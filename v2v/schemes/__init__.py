@@ -1,0 +1,1 @@
+"""Ways of authenticating a message. Each implements `v2v.model.Scheme`."""

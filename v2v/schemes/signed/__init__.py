@@ -1,0 +1,65 @@
+"""A signature on every BSM, under a certificate: IEEE 1609.2 with any signature algorithm."""
+
+from v2v.crypto import Algorithm
+from v2v.crypto.ecdsa import EcdsaP256
+from v2v.crypto.liboqs import PostQuantum
+from v2v.fragment import MAX_FRAGMENTS
+from v2v.model import Authority, Context, Files, Step
+from v2v.pki import authority
+from v2v.schemes.signed.receiver import Receiver
+from v2v.schemes.signed.sender import Sender
+from v2v.wire import ieee1609dot2, pieces
+from v2v.wire.frame import BSM_PSID
+
+# What one of our certificates holds besides its key and signature, at most.
+_CERTIFICATE_FIELD_BYTES = 64
+
+
+class SignedSession(Receiver):
+    def __init__(self, algorithm: Algorithm, context: Context) -> None:
+        super().__init__(algorithm, context)
+        if context.credentials:
+            self._sender = Sender(algorithm, context.credentials, context)
+
+    def protect(self, payload: bytes, now_ns: int, critical: bool) -> Step:
+        return self._sender.protect(payload, now_ns, critical)
+
+
+class SignedScheme:
+    def __init__(self, algorithm: Algorithm, title: str) -> None:
+        self.algorithm = algorithm
+        self.name = algorithm.name
+        self.summary = f"{title}, by {algorithm.library}"
+        self.key_bytes = algorithm.key_bytes
+        self.signature_bytes = algorithm.signature_bytes
+
+    def min_pdu_bytes(self, payload_bytes: int) -> int:
+        message = ieee1609dot2.to_be_signed_data(bytes(payload_bytes), BSM_PSID, 0)
+        certificate_bytes = self.key_bytes + self.signature_bytes + _CERTIFICATE_FIELD_BYTES
+        return max(
+            pieces.signature_framing_bytes(message) - (-self.signature_bytes // MAX_FRAGMENTS),
+            pieces.CERTIFICATE_FRAMING_BYTES - (-certificate_bytes // MAX_FRAGMENTS),
+        )
+
+    def found(self, now_ns: int) -> Authority:
+        return authority.found(self.algorithm, now_ns)
+
+    def enrol(self, secrets: Files, now_ns: int) -> Files:
+        return authority.enrol(self.algorithm, secrets, now_ns)
+
+    def session(self, context: Context) -> SignedSession:
+        return SignedSession(self.algorithm, context)
+
+
+def _post_quantum(name: str, mechanism: str, tag: int, key: int, signature: int) -> SignedScheme:
+    return SignedScheme(PostQuantum(name, mechanism, tag, key, signature), mechanism)
+
+
+ECDSA_P256 = SignedScheme(EcdsaP256(), "ECDSA P-256")
+# IEEE 1609.2 has no post-quantum alternatives yet. Tag 5 is the one that Vanetza's experimental
+# schema gives to Falcon-512 (FN-DSA-512); the others are ours.
+FALCON_512 = _post_quantum("falcon-512", "Falcon-padded-512", 5, 897, 666)
+FALCON_1024 = _post_quantum("falcon-1024", "Falcon-padded-1024", 6, 1793, 1280)
+ML_DSA_44 = _post_quantum("ml-dsa-44", "ML-DSA-44", 7, 1312, 2420)
+ML_DSA_65 = _post_quantum("ml-dsa-65", "ML-DSA-65", 8, 1952, 3309)
+ML_DSA_87 = _post_quantum("ml-dsa-87", "ML-DSA-87", 9, 2592, 4627)

@@ -1,0 +1,230 @@
+"""Opening and verifying signed BSMs.
+
+`open` does everything that needs no public-key operation: parsing, freshness, replay, reassembly
+and waiting for certificates. `check` verifies the chain, if it is new, and then the message.
+"""
+
+from dataclasses import dataclass
+from hashlib import sha256
+
+from v2v._native.wire import Other, Signed, read_spdu
+from v2v.crypto import Algorithm
+from v2v.fragment import MAX_FRAGMENTS, Assembly, Fragment, Reassembler
+from v2v.model import Claim, Context, Outcome, Pdu, Step, Verdict
+from v2v.pki.authority import ROOT
+from v2v.pki.trust import MAX_CHAIN, Signer, TrustStore
+from v2v.schemes.signed.waiting import WaitingRoom
+from v2v.wire import pieces
+from v2v.wire.frame import BSM_PSID
+from v2v.wire.ieee1609dot2 import SHA256, from_time64
+
+
+@dataclass(slots=True)
+class _Evidence:
+    signer: bytes
+    message_hash: bytes
+    generation_us: int
+    signature: bytes | Assembly
+    # Every combination so far has failed, and the verdict waits for a better fragment.
+    parked: bool = False
+
+
+class Receiver:
+    def __init__(self, algorithm: Algorithm, context: Context) -> None:
+        self.scheme = algorithm.name
+        self._tag = algorithm.tag
+        self._tag_octet = bytes([algorithm.tag])
+        self._operation = f"{algorithm.name} verify"
+        self._freshness_ns = context.freshness_ns
+        self._counters = context.counters
+        self._trust = TrustStore(algorithm, context.trust[ROOT], context.counters)
+        self._signatures = Reassembler()
+        self._certificates = Reassembler()
+        self._waiting = WaitingRoom()
+        # The answer that `open` or `tick` is putting together.
+        self._claims: list[Claim] = []
+        self._verdicts: list[Verdict] = []
+
+    def open(self, pdu: Pdu, now_ns: int) -> Step | None:
+        spdu = read_spdu(pdu.data)
+        if isinstance(spdu, Signed):
+            tag = spdu.signature_tag
+            split = tag == pieces.SIGNATURE_PIECE and spdu.signature[:1] == self._tag_octet
+            if not split and tag != self._tag:
+                return None
+            self._open_message(spdu, split, pdu, now_ns)
+        elif (
+            isinstance(spdu, Other)
+            and spdu.tag == pieces.CERTIFICATE_PIECE
+            and spdu.content[:1] == self._tag_octet
+        ):
+            self._open_certificate_piece(spdu.content, pdu, now_ns)
+        else:
+            return None
+        return self._answer()
+
+    def check(self, claim: Claim, now_ns: int) -> Step:
+        evidence: _Evidence = claim.evidence
+        work: list[str] = []
+        signer = self._trust.resolve(evidence.signer, work)
+        generated_ns = from_time64(evidence.generation_us)
+        if signer is None:
+            evicted = self._trust.missing(evidence.signer)
+            outcome = Outcome.UNKNOWN_SIGNER if evicted else Outcome.UNTRUSTED
+        elif not (
+            signer.start_ns <= generated_ns < signer.end_ns
+            and now_ns < signer.end_ns
+            and BSM_PSID in signer.psids
+        ):
+            outcome = Outcome.UNTRUSTED
+        elif signer.window.rejects(evidence.message_hash, evidence.generation_us):
+            outcome = Outcome.REPLAY
+        elif isinstance(evidence.signature, Assembly):
+            return self._check_split(claim, evidence.signature, signer, work)
+        elif self._verify(evidence, evidence.signature, signer, work):
+            outcome = Outcome.VALID
+        else:
+            outcome = Outcome.BAD_SIGNATURE
+        return Step((), (Verdict(claim, outcome),), work)
+
+    def tick(self, now_ns: int) -> Step:
+        for assembly in self._signatures.expire(now_ns):
+            self._abandon(assembly)
+        for _ in self._certificates.expire(now_ns):
+            self._counters["certificates_incomplete"] += 1
+        for claim in self._waiting.expire(now_ns):
+            self._verdicts.append(Verdict(claim, Outcome.UNKNOWN_SIGNER))
+        return self._answer()
+
+    def _answer(self) -> Step:
+        step = Step(self._claims, self._verdicts)
+        self._claims, self._verdicts = [], []
+        step.wake_ns = min(
+            self._signatures.wake_ns, self._certificates.wake_ns, self._waiting.wake_ns
+        )
+        return step
+
+    def _open_message(self, spdu: Signed, split: bool, pdu: Pdu, now_ns: int) -> None:
+        claim = Claim(self, [pdu], spdu.payload)  # type: ignore[arg-type]
+        generation_us = spdu.generation_us
+        signer = spdu.signer or self._hear_chain(spdu.certificates, now_ns)
+        if not signer or generation_us is None or spdu.psid != BSM_PSID or spdu.hash != SHA256:
+            self._verdicts.append(Verdict(claim, Outcome.MALFORMED))
+            return
+        claim.generated_ns = generated_ns = from_time64(generation_us)
+        expiry_us = spdu.expiry_us
+        if abs(now_ns - generated_ns) > self._freshness_ns or (
+            expiry_us is not None and from_time64(expiry_us) < now_ns
+        ):
+            self._verdicts.append(Verdict(claim, Outcome.STALE))
+            return
+        message_hash = sha256(spdu.to_be_signed).digest()
+        known = self._trust.verified(signer)
+        if known and known.window.rejects(message_hash, generation_us):
+            self._verdicts.append(Verdict(claim, Outcome.REPLAY))
+            return
+        claim.evidence = _Evidence(signer, message_hash, generation_us, spdu.signature)
+        if split:
+            self._open_signature_piece(claim, spdu.signature, now_ns)
+        elif known:
+            self._claims.append(claim)
+        else:
+            self._offer(claim, now_ns)
+
+    def _offer(self, claim: Claim, now_ns: int) -> None:
+        """Hand a whole message to the station, once its certificates have been heard."""
+        missing = self._trust.missing(claim.evidence.signer)
+        if missing is None:
+            self._claims.append(claim)
+        elif evicted := self._waiting.add(claim, missing, now_ns):
+            self._counters["waiting_evicted"] += 1
+            self._verdicts.append(Verdict(evicted, Outcome.UNKNOWN_SIGNER))
+
+    def _hear_chain(self, chain: list[bytes], now_ns: int) -> bytes | None:
+        """The HashedId8 of the first certificate, or None if the chain cannot be used."""
+        if not 0 < len(chain) <= MAX_CHAIN:
+            return None
+        try:
+            digests = [self._trust.hear(certificate) for certificate in chain]
+        except ValueError:
+            return None
+        for digest in digests:
+            for claim in self._waiting.release(digest):
+                self._offer(claim, now_ns)
+        return digests[0]
+
+    def _open_certificate_piece(self, piece: bytes, pdu: Pdu, now_ns: int) -> None:
+        header = pieces.CERTIFICATE_HEADER
+        _, digest, index, count = header.unpack_from(piece.ljust(header.size, b"\0"))
+        if not index < count <= MAX_FRAGMENTS:
+            self._verdicts.append(Verdict(Claim(None, [pdu]), Outcome.MALFORMED))
+            return
+        self._counters["certificate_frames"] += 1
+        if digest in self._trust:
+            return
+        assembly, evicted = self._certificates.find(digest, None, count, now_ns)
+        if evicted:
+            self._counters["certificates_incomplete"] += 1
+        if assembly.add(index, Fragment(piece[header.size :], pdu)) and assembly.whole:
+            for certificate, _ in assembly.untried():
+                if sha256(certificate).digest().endswith(digest):
+                    self._certificates.remove(assembly)
+                    if not self._hear_chain([certificate], now_ns):
+                        self._counters["certificates_malformed"] += 1
+                    return
+
+    def _open_signature_piece(self, own: Claim, piece: bytes, now_ns: int) -> None:
+        header = pieces.SIGNATURE_HEADER
+        _, method, sequence, index, count = header.unpack_from(piece.ljust(header.size, b"\0"))
+        if method != pieces.NAIVE_METHOD or not index < count <= MAX_FRAGMENTS:
+            self._verdicts.append(Verdict(own, Outcome.MALFORMED))
+            return
+        key = sequence, own.evidence.message_hash
+        assembly, evicted = self._signatures.find(own.evidence.signer, key, count, now_ns)
+        if evicted:
+            self._abandon(evicted, evicted=True)
+        if assembly.claim is None:
+            assembly.claim = own
+            own.evidence.signature = assembly
+        claim, was_whole = assembly.claim, assembly.whole
+        fragment = Fragment(piece[header.size :], own.pdus[0])
+        if claim.outcome or not assembly.add(index, fragment):
+            self._verdicts.append(Verdict(own, Outcome.REPLAY, stray=True))
+            return
+        claim.pdus = assembly.pdus
+        if claim.evidence.parked or (assembly.whole and not was_whole):
+            claim.evidence.parked = False
+            self._offer(claim, now_ns)
+
+    def _abandon(self, assembly: Assembly, evicted: bool = False) -> None:
+        """Conclude a message that will get no more fragments, unless the station has it."""
+        claim = assembly.claim
+        if claim and (claim.evidence.parked or not assembly.whole):
+            outcome = Outcome.BAD_SIGNATURE if assembly.whole else Outcome.INCOMPLETE
+            self._verdicts.append(Verdict(claim, outcome))
+            if evicted:
+                self._counters["reassemblies_evicted"] += 1
+
+    def _check_split(
+        self, claim: Claim, assembly: Assembly, signer: Signer, work: list[str]
+    ) -> Step:
+        for signature, pdus in assembly.untried():
+            if self._verify(claim.evidence, signature, signer, work):
+                self._signatures.remove(assembly)
+                unused = [Claim(claim.session, [pdu]) for pdu in claim.pdus if pdu not in pdus]
+                claim.pdus = pdus
+                strays = [Verdict(stray, Outcome.BAD_SIGNATURE, stray=True) for stray in unused]
+                return Step(verdicts=[Verdict(claim, Outcome.VALID), *strays], work=work)
+        if self._signatures.holds(assembly):
+            claim.evidence.parked = True
+            return Step(work=work)
+        return Step(verdicts=[Verdict(claim, Outcome.BAD_SIGNATURE)], work=work)
+
+    def _verify(
+        self, evidence: _Evidence, signature: bytes, signer: Signer, work: list[str]
+    ) -> bool:
+        work.append(self._operation)
+        if not signer.verify(evidence.message_hash + signer.certificate_hash, signature):
+            return False
+        signer.window.accept(evidence.message_hash, evidence.generation_us)
+        return True

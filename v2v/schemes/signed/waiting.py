@@ -1,0 +1,40 @@
+"""Messages that wait for a certificate."""
+
+from collections.abc import Iterator
+
+from v2v.fragment import MAX_TOTAL, TIMEOUT_NS
+from v2v.model import NEVER, Claim
+
+
+class WaitingRoom:
+    def __init__(self) -> None:
+        self._claims: dict[Claim, tuple[bytes, int]] = {}  # Oldest first: digest and deadline.
+        self._by_digest: dict[bytes, dict[Claim, None]] = {}
+
+    def add(self, claim: Claim, digest: bytes, now_ns: int) -> Claim | None:
+        """Returns the claim that was evicted to make room, if any."""
+        self._claims[claim] = digest, now_ns + TIMEOUT_NS
+        self._by_digest.setdefault(digest, {})[claim] = None
+        return self._pop_oldest() if len(self._claims) > MAX_TOTAL else None
+
+    def release(self, digest: bytes) -> list[Claim]:
+        claims = list(self._by_digest.pop(digest, ()))
+        for claim in claims:
+            del self._claims[claim]
+        return claims
+
+    @property
+    def wake_ns(self) -> int:
+        return next(iter(self._claims.values()))[1] if self._claims else NEVER
+
+    def expire(self, now_ns: int) -> Iterator[Claim]:
+        while self.wake_ns <= now_ns:
+            yield self._pop_oldest()
+
+    def _pop_oldest(self) -> Claim:
+        claim = next(iter(self._claims))
+        digest, _ = self._claims.pop(claim)
+        del self._by_digest[digest][claim]
+        if not self._by_digest[digest]:
+            del self._by_digest[digest]
+        return claim

@@ -1,0 +1,51 @@
+"""No security: the BSM as IEEE 1609.2 unsecured data. It is the baseline, and never `valid`."""
+
+from v2v._native.wire import Signed, read_spdu
+from v2v.model import Authority, Claim, Context, Files, Outcome, Pdu, Step, Verdict
+from v2v.wire.ieee1609dot2 import unsecured_data
+
+
+class UnsignedSession:
+    """Every receiver has one, and asks it last."""
+
+    scheme = "none"
+
+    def protect(self, payload: bytes, now_ns: int, critical: bool) -> Step:
+        return Step(pdus=[unsecured_data(payload)])
+
+    def open(self, pdu: Pdu, now_ns: int) -> Step | None:
+        spdu = read_spdu(pdu.data)
+        if isinstance(spdu, bytes):
+            return Step(verdicts=[Verdict(Claim(self, [pdu], spdu), Outcome.UNSIGNED)])
+        if isinstance(spdu, Signed):  # By an algorithm for which this receiver has no root.
+            claim = Claim(None, [pdu], spdu.payload)
+            return Step(verdicts=[Verdict(claim, Outcome.UNKNOWN_SIGNER)])
+        return None
+
+    def check(self, claim: Claim, now_ns: int) -> Step:
+        return Step(verdicts=[Verdict(claim, Outcome.UNSIGNED)])
+
+    def tick(self, now_ns: int) -> Step:
+        return Step()
+
+
+class Unsigned:
+    name = "none"
+    summary = "No signature"
+    key_bytes = 0
+    signature_bytes = 0
+
+    def min_pdu_bytes(self, payload_bytes: int) -> int:
+        return len(unsecured_data(bytes(payload_bytes)))
+
+    def found(self, now_ns: int) -> Authority:
+        return Authority({}, {})
+
+    def enrol(self, secrets: Files, now_ns: int) -> Files:
+        return {}
+
+    def session(self, context: Context) -> UnsignedSession:
+        return UnsignedSession()
+
+
+NONE = Unsigned()

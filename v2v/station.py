@@ -1,0 +1,246 @@
+"""A vehicle's protocol stack: its schemes, its policy and its one processor.
+
+It takes bytes and the time, and returns frames and events. It touches no socket, file or clock, so
+the same code runs over the air, in loopback and in virtual time.
+"""
+
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from v2v._native.wire import Bsm, WireError, read_frame
+from v2v.beacon import Beacon
+from v2v.events import Received, Sent, frame_id
+from v2v.model import (
+    MS,
+    NEVER,
+    SECOND,
+    Claim,
+    Ego,
+    Outcome,
+    Path,
+    Pdu,
+    Policy,
+    Session,
+    Step,
+    Verdict,
+)
+from v2v.processor import Processor
+from v2v.wire.frame import BSM_PSID, FCS_BYTES, write_frame
+
+QUEUE_TIMEOUT_NS = 100 * MS
+MAX_QUEUE = 4096
+_FIX_INTERVAL_NS = 10 * MS
+
+
+class Output(NamedTuple):
+    frames: Sequence[bytes]
+    events: Sequence[Sent | Received]
+    wake_ns: int  # Call `advance` again at this time, and after each `receive`.
+
+
+@dataclass(frozen=True)
+class Transmitter:
+    beacon: Beacon
+    session: Session
+
+
+@dataclass(frozen=True)
+class Listener:
+    sessions: Sequence[Session]
+    policy: Policy
+    path: Path
+    start_ns: int
+
+
+class Station:
+    def __init__(
+        self,
+        name: str,
+        processor: Processor,
+        counters: dict[str, int],
+        transmitter: Transmitter | None = None,
+        listener: Listener | None = None,
+    ) -> None:
+        self.name = name
+        self.counters = counters
+        self._processor = processor
+        self._transmitter = transmitter
+        self._listener = listener
+        self._address = transmitter.beacon.address if transmitter else None
+        self._sequence = 0
+        self._beacon_ns = self._next_beacon_ns()
+        self._free_ns = 0  # When the processor finishes its job.
+        self._outbox: list[bytes] = []  # What that job will send.
+        self._queue: deque[tuple[int, Claim]] = deque()  # With deadlines.
+        self._tick_ns = NEVER
+        self._ego: Ego | None = None
+        self._events: list[Sent | Received] = []
+
+    def receive(self, frame: bytes, now_ns: int, snr_db: float | None = None) -> None:
+        """Take any bytes that were heard at `now_ns`."""
+        assert self._listener
+        pdu = Pdu(b"", frame_id(frame), now_ns, snr_db)
+        if now_ns >= self._tick_ns:
+            self._tick(now_ns)
+        try:
+            source, psid, pdu.data = read_frame(frame)
+            if source == self._address:
+                self.counters["own_frames"] += 1
+                return
+            if psid == BSM_PSID:
+                for session in self._listener.sessions:
+                    if step := session.open(pdu, now_ns):
+                        self._take(step, now_ns)
+                        return
+        except WireError:
+            pass
+        self._conclude(Verdict(Claim(None, [pdu]), Outcome.MALFORMED), now_ns)
+
+    def advance(self, now_ns: int) -> Output:
+        """Handle what has timed out and, if the processor is free, do one job."""
+        if now_ns >= self._tick_ns:
+            self._tick(now_ns)
+        queue = self._queue
+        while queue and queue[0][0] <= now_ns:
+            self._conclude(Verdict(queue.popleft()[1], Outcome.QUEUE_TIMEOUT), now_ns)
+
+        frames: Sequence[bytes] = ()
+        if now_ns >= self._free_ns:
+            if self._outbox:
+                frames, self._outbox = self._outbox, []
+            elif now_ns >= self._beacon_ns:
+                self._send(now_ns)
+            elif queue:
+                self._check(queue.popleft()[1], now_ns)
+
+        work_ns = now_ns if queue or self._outbox else self._beacon_ns
+        wake_ns = min(max(work_ns, self._free_ns), self._tick_ns)
+        events, self._events = self._events, []
+        return Output(frames, events, wake_ns)
+
+    def stop_sending(self) -> None:
+        self._beacon_ns = NEVER
+
+    def _next_beacon_ns(self) -> int:
+        beacon = self._transmitter.beacon if self._transmitter else None
+        return beacon.due_ns if beacon and beacon.due_ns < beacon.end_ns else NEVER
+
+    def _send(self, now_ns: int) -> None:
+        assert self._transmitter
+        beacon, session = self._transmitter.beacon, self._transmitter.session
+        bsm, motion = beacon.compose(now_ns)
+        payload, critical = bytes(bsm), bool(bsm.events)
+        started_ns = self._processor.stopwatch()
+        step = session.protect(payload, now_ns, critical)
+        sign_ns, modelled = self._processor.cost_ns(step.work, started_ns)
+        self._free_ns = now_ns + sign_ns
+
+        pdus = [*step.pdus, *step.extra_pdus]
+        self._outbox = [
+            write_frame(beacon.address, sequence, pdu, critical)
+            for sequence, pdu in enumerate(pdus, self._sequence)
+        ]
+        self._sequence += len(pdus)
+        sent = Sent(
+            sender=self.name,
+            scheme=session.scheme,
+            generated_ns=now_ns,
+            sign_ns=sign_ns,
+            modelled=modelled,
+            frame_ids=[frame_id(frame) for frame in self._outbox[: len(step.pdus)]],
+            psdu_bytes=[len(frame) + FCS_BYTES for frame in self._outbox],
+            overhead_bytes=sum(map(len, pdus)) - len(payload),
+            temporary_id=bsm.id,
+            lat_deg=motion.lat_deg,
+            lon_deg=motion.lon_deg,
+        )
+        self._events.append(sent)
+        if missed := beacon.schedule_next(now_ns):
+            self.counters["beacons_missed"] += missed
+        self._beacon_ns = self._next_beacon_ns()
+
+    def _check(self, claim: Claim, now_ns: int) -> None:
+        assert claim.session
+        processor = self._processor
+        started_ns = processor.stopwatch()
+        step = claim.session.check(claim, now_ns)
+        cost_ns, modelled = processor.cost_ns(step.work, started_ns)
+        if step.work:
+            claim.verify_ns, claim.modelled = (claim.verify_ns or 0) + cost_ns, modelled
+        self._free_ns = now_ns + cost_ns
+        self._take(step, self._free_ns)
+
+    def _tick(self, now_ns: int) -> None:
+        assert self._listener
+        self._tick_ns = NEVER
+        for session in self._listener.sessions:
+            self._take(session.tick(now_ns), now_ns)
+
+    def _take(self, step: Step, now_ns: int) -> None:
+        for claim in step.claims:
+            self._triage(claim, now_ns)
+        for verdict in step.verdicts:
+            self._conclude(verdict, now_ns)
+        if step.wake_ns < self._tick_ns:
+            self._tick_ns = step.wake_ns
+
+    def _triage(self, claim: Claim, now_ns: int) -> None:
+        # A claim without a BSM, or one that comes back for another try, goes straight on.
+        if claim.payload is not None and not claim.admitted:
+            listener, ego = self._listener, self._ego
+            assert listener
+            try:
+                claim.bsm = bsm = Bsm.from_bytes(claim.payload)
+            except WireError:
+                self._conclude(Verdict(claim, Outcome.MALFORMED), now_ns)
+                return
+            if ego is None or now_ns - ego.time_ns >= _FIX_INTERVAL_NS:
+                motion = listener.path.at((now_ns - listener.start_ns) / SECOND)
+                ego = self._ego = Ego(motion, now_ns)
+            claim.admitted, claim.threat = listener.policy.triage(bsm, ego, now_ns)
+            if not claim.admitted:
+                self._conclude(Verdict(claim, Outcome.SKIPPED), now_ns)
+                return
+        if len(self._queue) == MAX_QUEUE:
+            self.counters["queue_overflows"] += 1
+            self._conclude(Verdict(self._queue.popleft()[1], Outcome.QUEUE_TIMEOUT), now_ns)
+        self._queue.append((now_ns + QUEUE_TIMEOUT_NS, claim))
+
+    def _conclude(self, verdict: Verdict, now_ns: int) -> None:
+        claim, outcome, stray = verdict
+        bsm, application = claim.bsm, None
+        if bsm is None and claim.payload is not None:
+            try:
+                bsm = Bsm.from_bytes(claim.payload)
+            except WireError:
+                outcome = Outcome.MALFORMED
+        claim.outcome = outcome
+        if claim.admitted:
+            assert self._listener
+            self._listener.policy.observe(verdict, now_ns)
+            if claim.threat and outcome is Outcome.VALID:
+                application = claim.threat.application
+
+        pdus = claim.pdus
+        first = last = pdus[0]
+        if len(pdus) > 1:
+            pdus = sorted(pdus, key=lambda pdu: pdu.heard_ns)
+            first, last = pdus[0], pdus[-1]
+        received = Received(
+            outcome,
+            claim.session.scheme if claim.session else "",
+            [pdu.frame_id for pdu in pdus],
+            stray,
+            first.heard_ns,
+            last.heard_ns,
+            now_ns,
+            claim.verify_ns,
+            claim.modelled,
+            last.snr_db,
+            application,
+            claim.generated_ns,
+            bsm.id if bsm else None,
+        )
+        self._events.append(received)

@@ -1,0 +1,26 @@
+"""Users' text, made safe for a terminal or a spreadsheet."""
+
+import difflib
+from collections.abc import Iterable
+
+
+def printable(text: str) -> str:
+    """Control characters become visible escapes, so they cannot drive a terminal."""
+    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
+
+
+def cell(text: str) -> str:
+    """A leading apostrophe keeps a spreadsheet from running the text as a formula."""
+    return f"'{text}" if text.startswith(("=", "+", "-", "@", "'")) else text
+
+
+def uncell(text: str) -> str:
+    return text.removeprefix("'")
+
+
+def choose_from(given: str, choices: Iterable[str]) -> str:
+    """The advice for a word that is not among the choices."""
+    choices = list(choices)
+    close = difflib.get_close_matches(given[:80].lower(), choices, n=1)
+    guess = f"Did you mean {close[0]}? " if close else ""
+    return f"{guess}Choose from: {', '.join(choices)}."

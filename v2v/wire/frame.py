@@ -1,0 +1,28 @@
+"""An 802.11 QoS data frame outside a BSS, carrying one WAVE Short Message (IEEE 1609.3)."""
+
+import struct
+
+BSM_PSID = 0x20
+FCS_BYTES = 4
+
+_BROADCAST = b"\xff" * 6
+_MAC_HEADER = struct.Struct("<HH6s6s6sHH")
+_QOS_DATA = 0x0088
+_NO_ACK = 0x20
+# SAE J2945/1 sends BSMs as AC_VI, and critical ones as AC_VO.
+_TID, _CRITICAL_TID = 5, 7
+# The EtherType follows the header directly (EPD). Then WSMP version 3, addressed by PSID.
+_WSMP = bytes([0x88, 0xDC, 0x03, 0x00, BSM_PSID])
+
+FRAMING_BYTES = _MAC_HEADER.size + len(_WSMP) + 2 + FCS_BYTES
+"""What a PSDU holds besides the PDU. It is one less for a PDU under 128 bytes."""
+
+
+def write_frame(source: bytes, sequence: int, pdu: bytes, critical: bool = False) -> bytes:
+    """The frame without its FCS, which is the radio's business."""
+    qos = _NO_ACK | (_CRITICAL_TID if critical else _TID)
+    header = _MAC_HEADER.pack(
+        _QOS_DATA, 0, _BROADCAST, source, _BROADCAST, sequence % 4096 << 4, qos
+    )
+    length = bytes([len(pdu)]) if len(pdu) < 0x80 else (0x8000 + len(pdu)).to_bytes(2)
+    return header + _WSMP + length + pdu
