@@ -1,4 +1,4 @@
-"""What a station reports. It knows only its own side; `analysis.ledger` joins the two."""
+"""What a station reports. It knows only its own side; `log.ledger` joins the two."""
 
 from typing import NamedTuple
 from zlib import adler32, crc32

@@ -1,7 +1,7 @@
 """From a resolved fleet to stations: the only place that wires the parts together."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from random import Random
 
@@ -28,19 +28,13 @@ class Kit:
     credentials: Files | None
 
 
-def found_authorities(plan: Plan, now_ns: int) -> dict[str, Authority]:
-    return {name: registry.scheme(name).found(now_ns) for name in plan.schemes}
-
-
-def equip(
-    plan: Plan, members: Sequence[Member], authorities: Mapping[str, Authority], now_ns: int
-) -> list[Kit]:
+def equip(plan: Plan, member: Member, authorities: Mapping[str, Authority], now_ns: int) -> Kit:
     trust = {name: authority.trust for name, authority in authorities.items()}
-
-    def enrol(member: Member) -> Files:
-        return registry.scheme(member.scheme).enrol(authorities[member.scheme].secrets, now_ns)
-
-    return [Kit(plan.fleet, m, trust, enrol(m) if m.transmits else None) for m in members]
+    credentials = None
+    if member.transmits:
+        secrets = authorities[member.scheme].secrets
+        credentials = registry.scheme(member.scheme).enrol(secrets, now_ns)
+    return Kit(plan.fleet, member, trust, credentials)
 
 
 def build_station(kit: Kit, start_ns: int, stopwatch: Stopwatch) -> Station:

@@ -10,11 +10,12 @@ from v2v import bundled, geo, model, registry
 from v2v.beacon import MAX_BSM_BYTES
 from v2v.errors import InputError
 from v2v.fleet.document import Document
-from v2v.fleet.schema import MEASURED, CostTable, Fleet, Vehicle, split_address
+from v2v.fleet.schema import MEASURED, CostTable, Fleet, Vehicle
 from v2v.mobility.files import read_trace
 from v2v.mobility.straight import StraightPath
 from v2v.mobility.trace import Trace, TracePath
 from v2v.text import choose_from
+from v2v.udp import split_address
 from v2v.wire.frame import FRAMING_BYTES
 
 DEFAULT_ORIGIN = (43.0846, -77.6743)

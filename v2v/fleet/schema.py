@@ -1,6 +1,5 @@
 """Every key of a fleet file, with its default and its limits. docs/fleet.md explains them."""
 
-import ipaddress
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -20,6 +19,7 @@ from v2v import bundled, registry
 from v2v._native.phy import MAX_PSDU_BYTES, RATES_MBPS
 from v2v.fleet.document import KeyProblem, UnknownKey
 from v2v.text import choose_from
+from v2v.udp import split_address
 
 FORMAT = 1
 MAX_VEHICLES = 10_000
@@ -66,17 +66,6 @@ def _cpu(value: str, info: ValidationInfo) -> str:
         advice = f"{choose_from(value, names)} Or name a .yaml cost table."
         raise ValueError(f"`{value[:60]}` is not a choice. {advice}")
     return value.lower()
-
-
-def split_address(text: str) -> tuple[str, int]:
-    host, _, port = text.strip().rpartition(":")
-    try:
-        address = ipaddress.IPv4Address("127.0.0.1" if host in ("", "localhost") else host)
-        if 0 <= int(port) < 65536:
-            return str(address), int(port)
-    except ValueError:
-        pass
-    raise ValueError(f"`{text[:60]}` should be an IPv4 address and port, such as 127.0.0.1:52001.")
 
 
 SchemeName = Annotated[str, _one_of(registry.scheme_names)]

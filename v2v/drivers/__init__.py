@@ -1,0 +1,1 @@
+"""What gives stations their clocks, sockets and files: live processes, or virtual time."""

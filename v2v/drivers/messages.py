@@ -1,0 +1,62 @@
+"""What the supervisor of a live run and its processes say to each other.
+
+The supervisor sends a job, and the process answers `Ready`. Then come `Go`, a `Batch` ten times a
+second, and `Order`s. The last batch is marked final.
+"""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from v2v.events import Received, Sent
+from v2v.model import MS
+from v2v.udp import Address
+
+BATCH_NS = 100 * MS
+
+
+@dataclass(frozen=True)
+class Clock:
+    """Unix time that never steps, and reads the same in every process that is given it."""
+
+    offset_ns: int = field(default_factory=lambda: time.time_ns() - time.monotonic_ns())
+
+    def now_ns(self) -> int:
+        return time.monotonic_ns() + self.offset_ns
+
+
+@dataclass(frozen=True)
+class Ready:
+    address: Address | None
+    engine: str | None = None
+    versions: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Knock:
+    """A local vehicle that waits to start has a datagram."""
+
+
+@dataclass(frozen=True)
+class Go:
+    clock: Clock
+    start_ns: int
+    destinations: Sequence[Address]
+
+
+class Order(Enum):
+    STOP_SENDING = auto()
+    FINISH = auto()
+
+
+@dataclass
+class Batch:
+    sent: list[Sent] = field(default_factory=list)
+    received: list[Received] = field(default_factory=list)
+    heard: list[tuple[bytes, int]] = field(default_factory=list)
+    counters: Mapping[str, int] = field(default_factory=dict)
+    # Everything sent, and heard, before these times has been reported.
+    sent_until_ns: int = 0
+    heard_until_ns: int = 0
+    final: bool = False

@@ -1,0 +1,51 @@
+"""What a manifest says about the fleet, the software and the host."""
+
+import os
+import platform
+import sys
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import v2v
+from v2v._native import phy
+from v2v.fleet.resolve import Plan
+
+
+def versions() -> dict[str, str]:
+    from cryptography.hazmat.backends.openssl.backend import backend
+
+    found = {
+        "v2v": v2v.__version__,
+        "python": platform.python_version(),
+        "cryptography": version("cryptography"),
+        "openssl": backend.openssl_version_text(),
+    }
+    if oqs := sys.modules.get("oqs"):
+        found |= {"liboqs": oqs.oqs_version(), "liboqs-python": version("liboqs-python")}
+    return found
+
+
+def host() -> dict[str, Any]:
+    lines = Path("/proc/cpuinfo").read_text().splitlines()
+    models = (line.partition(":")[2].strip() for line in lines if line.startswith("model name"))
+    return {
+        "system": f"{platform.system()} {platform.release()}",
+        "cpu": next(models, platform.machine()),
+        "cores": len(os.sched_getaffinity(0)),
+        "viterbi": phy.viterbi_kernel(),
+    }
+
+
+def describe(plan: Plan, facts: dict[str, Any]) -> dict[str, Any]:
+    """`facts` are the driver's: the engine, and whatever else it knows."""
+    return {
+        "name": plan.name,
+        **facts,
+        "versions": versions() | facts.get("versions", {}),
+        "host": host(),
+        "notes": list(plan.notes),
+        "locals": {m.name: {"policy": m.policy, "cpu": m.cpu} for m in plan.listeners},
+        "cost_tables_ns": {m.cpu: dict(m.prices_ns) for m in plan.members if m.prices_ns},
+        "fleet": plan.resolved(),
+    }

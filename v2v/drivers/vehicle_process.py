@@ -1,0 +1,116 @@
+"""A process that runs one local vehicle, or some remote ones, against the real clock."""
+
+import gc
+import heapq
+import select
+import time
+from collections import Counter
+from collections.abc import Sequence
+from multiprocessing.connection import Connection
+
+from v2v import udp
+from v2v.drivers.messages import BATCH_NS, Batch, Go, Knock, Order, Ready
+from v2v.events import Sent
+from v2v.model import SECOND
+from v2v.scenario import Kit, build_station
+
+# Datagrams read between two jobs, so that a flood cannot keep the processor from all work.
+_READ_LIMIT = 64
+
+
+def serve(supervisor: Connection) -> None:
+    kits, address = supervisor.recv()
+    inbox = udp.Inbox(address) if address else None
+    _warm_up(kits)
+    supervisor.send(Ready(inbox.address if inbox else None))
+    if inbox and supervisor not in select.select([supervisor, inbox], [], [])[0]:
+        supervisor.send(Knock())
+    _Loop(supervisor, inbox, kits, supervisor.recv()).run()
+
+
+def _warm_up(kits: Sequence[Kit]) -> None:
+    """Load and exercise each scheme's libraries, so that no message is charged for that."""
+    for kit in {kit.member.scheme: kit for kit in kits}.values():
+        start_ns = time.time_ns()
+        build_station(kit, start_ns, time.perf_counter_ns).advance(start_ns + SECOND)
+
+
+class _Loop:
+    def __init__(
+        self, supervisor: Connection, inbox: udp.Inbox | None, kits: Sequence[Kit], go: Go
+    ) -> None:
+        self._supervisor = supervisor
+        self._inbox = inbox
+        self._outbox = udp.Outbox(go.destinations)
+        self._now_ns = go.clock.now_ns
+        self._stations = [build_station(kit, go.start_ns, time.perf_counter_ns) for kit in kits]
+        self._wakes = [(0, index) for index in range(len(kits))]
+        self._batch = Batch()
+        self._heard_until_ns = 0
+        gc.freeze()
+
+    def run(self) -> None:
+        sources = [self._supervisor, self._inbox] if self._inbox else [self._supervisor]
+        batch_ns = 0
+        while True:
+            if self._inbox:
+                self._listen(self._inbox)
+            if self._wakes[0][0] <= (now_ns := self._now_ns()):
+                self._advance(now_ns)
+            # A report waits for a lull, if one comes soon, so as not to delay a message.
+            idle = self._wakes[0][0] > (now_ns := self._now_ns())
+            if now_ns >= batch_ns + (0 if idle else BATCH_NS // 2):
+                self._report(now_ns)
+                batch_ns = now_ns + BATCH_NS
+            elif not idle:
+                continue
+            wait_s = max(0, min(self._wakes[0][0], batch_ns) - self._now_ns()) / SECOND
+            if self._supervisor in select.select(sources, [], [], wait_s)[0]:
+                if self._supervisor.recv() is Order.FINISH:
+                    self._batch.final = True
+                    self._report(self._now_ns())
+                    return
+                for station in self._stations:
+                    station.stop_sending()
+
+    def _listen(self, inbox: udp.Inbox) -> None:
+        before_ns, count = self._now_ns(), 0
+        for datagram, age_ns in inbox.read(_READ_LIMIT):
+            # Arrival times never run backwards, even if the system's clock is stepped.
+            heard_ns = self._heard_until_ns = max(self._now_ns() - age_ns, self._heard_until_ns)
+            frame, snr_db = udp.unwrap(datagram)
+            self._batch.heard.append((frame, heard_ns))
+            self._stations[0].receive(frame, heard_ns, snr_db)
+            self._wakes[0] = 0, 0
+            count += 1
+        if count < _READ_LIMIT:
+            self._heard_until_ns = max(self._heard_until_ns, before_ns)
+
+    def _advance(self, now_ns: int) -> None:
+        index = self._wakes[0][1]
+        station = self._stations[index]
+        frames, events, wake_ns = station.advance(now_ns)
+        # Frames just signed leave before any other vehicle in this process gets a turn.
+        if events and isinstance(events[-1], Sent) and not events[-1].modelled:
+            frames, more, wake_ns = station.advance(self._now_ns())
+            events = [*events, *more]
+        for frame in frames:
+            self._outbox.send(frame)
+        for event in events:
+            if isinstance(event, Sent):
+                self._batch.sent.append(event)
+            else:
+                self._batch.received.append(event)
+        heapq.heapreplace(self._wakes, (wake_ns, index))
+
+    def _report(self, now_ns: int) -> None:
+        counters = Counter(send_errors=self._outbox.errors)
+        for station in self._stations:
+            if station.counters:
+                counters.update(station.counters)
+        if self._inbox:
+            counters["socket_drops"] = self._inbox.drops
+        batch, self._batch = self._batch, Batch()
+        batch.counters = dict(+counters)
+        batch.sent_until_ns, batch.heard_until_ns = now_ns, self._heard_until_ns
+        self._supervisor.send(batch)

@@ -1,0 +1,15 @@
+"""How a driver tells its user what is happening, and learns that they want to stop."""
+
+from v2v.log.recorder import Recorder
+
+
+class Watch:
+    """Says nothing and never interrupts. The command line overrides it."""
+
+    interrupted = False
+
+    def status(self, text: str) -> None:
+        pass
+
+    def progress(self, elapsed_s: float, recorder: Recorder) -> None:
+        pass

@@ -1,0 +1,78 @@
+"""The files of a run folder."""
+
+import itertools
+import json
+import time
+from pathlib import Path
+from typing import Any
+
+from v2v.errors import InputError
+
+FORMAT = 1
+
+MANIFEST = "manifest.json"
+SENT = "sent.csv"
+RECEIVED = "received.csv"
+ALERTS = "alerts.csv"
+CAPTURE = "capture.pcapng"
+TRUST = "trust"
+SUMMARY = "summary.json"
+REPORT = "report.html"
+
+HEADERS = {
+    SENT: "message,sender,scheme,attack,generated_ns,sign_ns,frames,bytes,overhead_bytes,"
+    "certificate_frames,airtime_ns,sign_basis,lat,lon,temporary_id,frame_id",
+    RECEIVED: "message,sender,receiver,scheme,attack,outcome,first_frame_ns,last_frame_ns,"
+    "verify_ns,latency_ns,distance_m,snr_db,sign_ns,air_ns,queue_ns,decided_ns,verify_basis,"
+    "temporary_id,frame_id",
+    ALERTS: "time_ns,receiver,application,sender,attack,message",
+}
+BASIS = ("measured", "modelled")
+
+
+def refuse_existing(path: Path) -> None:
+    """An empty folder is no run folder yet, and may be used."""
+    try:
+        taken = path.exists() and not (path.is_dir() and next(path.iterdir(), None) is None)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Choose another --out.") from None
+    if taken:
+        raise InputError(f"{path} already exists and is never overwritten. Choose another --out.")
+
+
+def create(out: Path | None, name: str) -> Path:
+    """Make a run folder that is ours alone, even if another run starts in the same instant."""
+    stamp = time.strftime("%Y%m%d-%H%M%S")
+    suffixes = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
+    for path in [out] if out else (Path("runs", f"{name}-{stamp}{end}") for end in suffixes):
+        try:
+            path.mkdir(parents=True, exist_ok=True)
+            (path / MANIFEST).touch(exist_ok=False)
+        except OSError as error:
+            if out or not (path / MANIFEST).exists():
+                advice = f"{error.strerror}. Choose another --out."
+                raise InputError(f"{path}: cannot be made a run folder: {advice}") from None
+        else:
+            break
+    return path
+
+
+def write_json(path: Path, content: Any) -> None:
+    """Whole or not at all, whenever the process is killed."""
+    partial = path.with_suffix(".partial")
+    partial.write_text(json.dumps(content, indent=2, ensure_ascii=False) + "\n", "utf-8")
+    partial.replace(path)
+
+
+def read_manifest(folder: Path) -> dict[str, Any]:
+    path = folder / MANIFEST
+    try:
+        manifest: dict[str, Any] = json.loads(path.read_bytes())
+        version = manifest["format"]
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Name a folder made by `v2v run`.") from None
+    except (ValueError, KeyError, TypeError):
+        raise InputError(f"{path}: not a run's manifest. Name a folder made by `v2v run`.") from None
+    if version != FORMAT:
+        raise InputError(f"{path}: format {version}, but this release reads {FORMAT}. Upgrade v2v.")
+    return manifest

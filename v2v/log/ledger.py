@@ -1,0 +1,197 @@
+"""Joins what was sent to what was received, so each message gets one row per local vehicle.
+
+Only the ledger knows who really sent a frame. It recognises frames by their fingerprints, so
+nothing extra goes on the air and no receiver sees the ground truth.
+"""
+
+import csv
+import functools
+import io
+from collections import deque
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from math import hypot
+
+from v2v import geo
+from v2v._native.phy import SAMPLE_RATE_HZ, frame_samples
+from v2v.events import Received, Sent
+from v2v.log.folder import ALERTS, BASIS, HEADERS, RECEIVED, SENT
+from v2v.model import MS, NEVER, SECOND, Outcome, Path
+from v2v.text import cell
+
+# Longer than any link holds a frame, and short enough for the log to be under a second behind.
+LOST_AFTER_NS = 700 * MS
+# A message that was heard waits for its verdict, but not for ever.
+_UNDECIDED_AFTER_NS = 30 * SECOND
+_GRID_NS = 100 * MS
+_DELIVERED = (Outcome.VALID, Outcome.UNSIGNED)
+
+Write = Callable[[str], object]
+
+
+def airtime_ns(psdu_bytes: int, rate_mbps: float) -> int:
+    return frame_samples(psdu_bytes, rate_mbps) * SECOND // int(SAMPLE_RATE_HZ)
+
+
+@functools.cache
+def _field(text: str) -> str:
+    """A name as a CSV field. Rows are f-strings, which take half the time of `csv.writer`."""
+    line = io.StringIO()
+    csv.writer(line, lineterminator="").writerow([cell(text), ""])
+    return line.getvalue()[:-1]
+
+
+@dataclass(slots=True)
+class _Message:
+    sent: Sent
+    label: str  # Its first two fields.
+    # One bit for each receiver.
+    undecided: int
+    heard: int = 0
+
+
+class _Receiver:
+    def __init__(self, name: str, bit: int, path: Path, start_ns: int) -> None:
+        self.field = _field(name)
+        self.bit = bit
+        self._path = path
+        self._start_ns = start_ns
+        self._stretch = functools.lru_cache(32)(self._find_stretch)
+
+    def _find_stretch(self, index: int) -> tuple[float, ...]:
+        a, b = (self._path.at(i * _GRID_NS / SECOND) for i in (index, index + 1))
+        moved = geo.between(a.lat_deg, a.lon_deg, b.lat_deg, b.lon_deg)
+        return a.lat_deg, a.lon_deg, *geo.metres_per_degree(a.lat_deg), *moved
+
+    def distance_m(self, sent: Sent) -> float:
+        index, rest_ns = divmod(sent.generated_ns - self._start_ns, _GRID_NS)
+        lat, lon, per_east, per_north, moved_east, moved_north = self._stretch(index)
+        share = rest_ns / _GRID_NS
+        return hypot(
+            ((sent.lon_deg - lon + 180) % 360 - 180) * per_east - moved_east * share,
+            (sent.lat_deg - lat) * per_north - moved_north * share,
+        )
+
+
+class Ledger:
+    def __init__(
+        self,
+        writers: Mapping[str, Write],
+        receivers: Mapping[str, Path],
+        start_ns: int,
+        rate_mbps: float,
+    ) -> None:
+        for name, header in HEADERS.items():
+            writers[name](header + "\n")
+        self._write_sent = writers[SENT]
+        self._write_received = writers[RECEIVED]
+        self._write_alert = writers[ALERTS]
+        self._start_ns = start_ns
+        self._rate_mbps = rate_mbps
+        self._receivers = {
+            name: _Receiver(name, 1 << index, path, start_ns)
+            for index, (name, path) in enumerate(receivers.items())
+        }
+        self._by_frame: dict[int, _Message] = {}
+        self._recent: deque[_Message] = deque()
+        self._overdue: deque[_Message] = deque()
+        self.messages = 0
+
+    def sent(self, event: Sent) -> None:
+        self.messages += 1
+        label = f"{self.messages},{_field(event.sender)}"
+        sizes = event.psdu_bytes
+        on_air_ns = sum(airtime_ns(size, self._rate_mbps) for size in sizes)
+        self._write_sent(
+            f"{label},{_field(event.scheme)},,{event.generated_ns - self._start_ns},"
+            f"{event.sign_ns},{len(sizes)},{sum(sizes)},{event.overhead_bytes},"
+            f"{len(sizes) - len(event.frame_ids)},{on_air_ns},{BASIS[event.modelled]},"
+            f"{event.lat_deg:.7f},{event.lon_deg:.7f},{event.temporary_id},{event.frame_ids[0]}\n"
+        )
+        itself = self._receivers.get(event.sender)
+        everyone = (1 << len(self._receivers)) - 1
+        message = _Message(event, label, everyone ^ itself.bit if itself else everyone)
+        self._recent.append(message)
+        for frame_id in event.frame_ids:
+            self._by_frame[frame_id] = message
+
+    def heard(self, receiver: str, frame_id: int) -> None:
+        if message := self._by_frame.get(frame_id):
+            message.heard |= self._receivers[receiver].bit
+
+    def received(self, name: str, event: Received) -> None:
+        (
+            outcome,
+            scheme,
+            frame_ids,
+            stray,
+            first_ns,
+            last_ns,
+            decided_ns,
+            verify_ns,
+            modelled,
+            snr_db,
+            application,
+            generated_ns,
+            temporary_id,
+        ) = event
+        receiver, start_ns = self._receivers[name], self._start_ns
+        for frame_id in frame_ids:
+            if message := self._by_frame.get(frame_id):
+                break
+        if message and message.undecided & receiver.bit and not stray:
+            message.undecided ^= receiver.bit
+            sent, label = message.sent, message.label
+            scheme, generated_ns = sent.scheme, sent.generated_ns
+            distance = f"{receiver.distance_m(sent):.1f}"
+        else:
+            # Not from this run's senders, or a second copy: a row of its own, without a message.
+            sent, label, distance = None, ",", ""
+
+        latency, stages = "", ",,"
+        if outcome in _DELIVERED and generated_ns is not None:
+            latency = f"{decided_ns - generated_ns}"
+            signing = f"{sent.sign_ns},{last_ns - generated_ns - sent.sign_ns}" if sent else ","
+            stages = f"{signing},{decided_ns - last_ns - (verify_ns or 0)}"
+        self._write_received(
+            f"{label},{receiver.field},{_field(scheme)},,{outcome!s},"
+            f"{first_ns - start_ns},{last_ns - start_ns},"
+            f"{'' if verify_ns is None else verify_ns},{latency},{distance},"
+            f"{'' if snr_db is None else f'{snr_db:.1f}'},{stages},{decided_ns - start_ns},"
+            f"{'' if verify_ns is None else BASIS[modelled]},"
+            f"{'' if temporary_id is None else temporary_id},{frame_id}\n"
+        )
+        if application:
+            number, sender = label.split(",", 1)
+            self._write_alert(
+                f"{decided_ns - start_ns},{receiver.field},{application},{sender},,{number}\n"
+            )
+
+    def settle(self, now_ns: int = NEVER) -> None:
+        """Give up on what is too old, once every receiver has reported up to `now_ns`."""
+        while self._recent and _left_ns(self._recent[0]) + LOST_AFTER_NS <= now_ns:
+            message = self._recent.popleft()
+            self._give_up(message, message.undecided & ~message.heard, Outcome.LOST)
+            if message.undecided:
+                self._overdue.append(message)
+        while self._overdue and _left_ns(self._overdue[0]) + _UNDECIDED_AFTER_NS <= now_ns:
+            message = self._overdue.popleft()
+            self._give_up(message, message.undecided, Outcome.INCOMPLETE)
+
+    def _give_up(self, message: _Message, bits: int, outcome: Outcome) -> None:
+        sent = message.sent
+        for receiver in self._receivers.values() if bits else ():
+            if receiver.bit & bits:
+                self._write_received(
+                    f"{message.label},{receiver.field},{_field(sent.scheme)},,{outcome!s},,,,,"
+                    f"{receiver.distance_m(sent):.1f},,,,,,,{sent.temporary_id},"
+                    f"{sent.frame_ids[0]}\n"
+                )
+        message.undecided &= ~bits
+        if not message.undecided:
+            for frame_id in sent.frame_ids:
+                self._by_frame.pop(frame_id, None)
+
+
+def _left_ns(message: _Message) -> int:
+    return message.sent.generated_ns + message.sent.sign_ns

@@ -1,0 +1,97 @@
+"""The loopback channel: one continuous stream of samples, made as the clock allows.
+
+A sample leaves only after its moment has passed, so a frame takes its true airtime to arrive.
+Bursts take turns in the order that they come, and never collide.
+"""
+
+import time
+from collections import deque
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from v2v._native.phy import SAMPLE_RATE_HZ, Channel
+
+Samples = NDArray[np.complex64]
+
+CHUNK = 4096
+GAP = 840  # 84 µs, the AIFS of access category AC_VI.
+_TAIL = 64  # The receiver may look this far past a frame before it lets go of it.
+_BOOKING = 100_000  # Bursts are placed at most 10 ms ahead.
+_LATE = 100_000
+_STALL = 2_500_000
+
+
+class Air:
+    def __init__(
+        self,
+        snr_db: float | None,
+        cfo_hz: float,
+        seed: int,
+        clock: Callable[[], float] = time.monotonic,
+        sleep: Callable[[float], None] = time.sleep,
+    ) -> None:
+        """Without an SNR the channel is ideal, with no noise and no offset."""
+        self._channel = None if snr_db is None else Channel(snr_db, cfo_hz, seed)
+        self._clock = clock
+        self._sleep = sleep
+        self._epoch_s: float | None = None
+        self._position = 0
+        self._free = 0
+        self._bursts: deque[tuple[int, Samples]] = deque()
+        self.counters = dict.fromkeys(["samples", "late_samples", "max_lag_us", "stalls"], 0)
+
+    def _now(self) -> int:
+        now_s = self._clock()
+        if self._epoch_s is None:
+            self._epoch_s = now_s
+        return int((now_s - self._epoch_s) * SAMPLE_RATE_HZ)
+
+    @property
+    def has_room(self) -> bool:
+        return self._free < self._now() + _BOOKING
+
+    def add(self, burst: Samples) -> None:
+        start = max(self._now(), self._free, self._position)
+        self._bursts.append((start, burst))
+        self._free = start + len(burst) + GAP
+
+    def fill(self, out: Samples) -> int:
+        """Wait for the next samples to be due, write them, and return how many there are."""
+        start, now = self._position, self._now()
+        end = min(start + len(out), max(start + CHUNK, now))
+        if self._bursts and now < end:
+            first, burst = self._bursts[0]
+            end = min(end, max(now, first + len(burst) + _TAIL))
+        if now < end:
+            self._sleep((end - now) / SAMPLE_RATE_HZ)
+        self._note_lag(now - start, end - start)
+
+        clean = np.zeros(end - start, np.complex64)
+        for first, burst in self._bursts:
+            if first >= end:
+                break
+            part = burst[max(0, start - first) : end - first]
+            offset = max(0, first - start)
+            clean[offset : offset + len(part)] = part
+        while self._bursts and self._bursts[0][0] + len(self._bursts[0][1]) + _TAIL <= end:
+            self._bursts.popleft()
+        if self._channel:
+            self._channel.apply(clean, out[: len(clean)])
+        else:
+            out[: len(clean)] = clean
+        self._position = end
+        return len(clean)
+
+    def _note_lag(self, lag: int, count: int) -> None:
+        counters = self.counters
+        counters["samples"] += count
+        counters["max_lag_us"] = max(counters["max_lag_us"], int(lag * 1e6 / SAMPLE_RATE_HZ))
+        if lag > _LATE:
+            counters["late_samples"] += count
+        if lag > _STALL:
+            # Like a radio after an overflow: the stream goes on from now, and owes nothing.
+            assert self._epoch_s is not None
+            self._epoch_s += lag / SAMPLE_RATE_HZ
+            counters["stalls"] += 1

@@ -1,0 +1,221 @@
+"""GNU Radio blocks for 802.11p. Public API: see docs/flowgraphs.md.
+
+Frames travel as PDUs of bytes, without their FCS. Each block has a `counters` dict.
+"""
+
+import select
+import threading
+from typing import Any
+
+import numpy as np
+import pmt
+from gnuradio import gr
+
+from v2v import udp
+from v2v._native import phy
+from v2v.radio.air import Air, Samples
+from v2v.radio.modem import Modulator, without_fcs
+
+__all__ = ["FrameSink", "FrameSource", "LoopbackChannel", "Receiver", "Transmitter"]
+
+_IN, _OUT = pmt.intern("in"), pmt.intern("out")
+_PACKET_LEN = pmt.intern("packet_len")
+_SNR = pmt.intern("snr")
+_POLL_S = 0.05
+# Two of the longest bursts. With GNU Radio's default, a long one would be handed over in parts.
+_BURST_BUFFER = 1 << 18
+_STREAM_BUFFER = 1 << 16
+_NO_STREAM = gr.io_signature(0, 0, 0)
+_ONE_STREAM = gr.io_signature(1, 1, gr.sizeof_gr_complex)
+
+
+def _pdu(frame: bytes, metadata: Any = pmt.PMT_NIL) -> Any:
+    return pmt.cons(metadata, pmt.init_u8vector(len(frame), list(frame)))
+
+
+def _frame(pdu: Any) -> bytes | None:
+    if not (pmt.is_pair(pdu) and pmt.is_u8vector(octets := pmt.cdr(pdu))):
+        return None
+    return bytes(pmt.u8vector_elements(octets))
+
+
+class FrameSource(gr.basic_block):  # type: ignore[misc]
+    """Publishes each UDP datagram that reaches `address` as a PDU on port `out`."""
+
+    def __init__(self, address: str = "127.0.0.1:52001") -> None:
+        super().__init__("v2v frame source", None, None)
+        self.message_port_register_out(_OUT)
+        self._inbox = udp.Inbox(udp.split_address(address))
+        self.address = "{}:{}".format(*self._inbox.address)
+        self._stopped = threading.Event()
+
+    @property
+    def counters(self) -> dict[str, int]:
+        return {"socket_drops": self._inbox.drops}
+
+    def start(self) -> bool:
+        self._stopped = threading.Event()
+        threading.Thread(target=self._listen, args=[self._stopped], daemon=True).start()
+        return True
+
+    def stop(self) -> bool:
+        self._stopped.set()
+        return True
+
+    def _listen(self, stopped: threading.Event) -> None:
+        while not stopped.is_set():
+            select.select([self._inbox], [], [], _POLL_S)
+            for datagram, _ in self._inbox.read(64):
+                self.message_port_pub(_OUT, _pdu(datagram))
+
+
+class FrameSink(gr.basic_block):  # type: ignore[misc]
+    """Sends each PDU on port `in`, with its SNR, to each of the comma-separated `addresses`."""
+
+    def __init__(self, addresses: str = "127.0.0.1:52002") -> None:
+        super().__init__("v2v frame sink", None, None)
+        self._outbox = udp.Outbox([])
+        self.set_addresses(addresses)
+        self.message_port_register_in(_IN)
+        self.set_msg_handler(_IN, self.handle_pdu)
+
+    @property
+    def counters(self) -> dict[str, int]:
+        return {"send_errors": self._outbox.errors}
+
+    def set_addresses(self, addresses: str) -> None:
+        self._outbox.addresses = [udp.split_address(one) for one in addresses.split(",") if one]
+
+    def handle_pdu(self, pdu: Any) -> None:
+        if (frame := _frame(pdu)) is not None:
+            snr = pmt.dict_ref(pmt.car(pdu), _SNR, pmt.PMT_NIL)
+            self._outbox.send(udp.from_radio(frame, pmt.to_double(snr)) if pmt.is_real(snr) else frame)
+
+
+class _Queue(gr.basic_block):  # type: ignore[misc]
+    """Takes frames on a thread of its own, so that `_Bursts` may sleep until one comes."""
+
+    def __init__(self, modulator: Modulator) -> None:
+        super().__init__("v2v transmit queue", None, None)
+        self._modulator = modulator
+        self.message_port_register_in(_IN)
+        self.set_msg_handler(_IN, self.handle_pdu)
+
+    def handle_pdu(self, pdu: Any) -> None:
+        if (frame := _frame(pdu)) is not None:
+            self._modulator.put(frame)
+
+
+class _Bursts(gr.sync_block):  # type: ignore[misc]
+    def __init__(self, modulator: Modulator) -> None:
+        super().__init__("v2v modulator", None, [np.complex64])
+        self.set_min_output_buffer(_BURST_BUFFER)
+        self._modulator = modulator
+        self._rest: Samples = np.empty(0, np.complex64)
+
+    def work(self, input_items: Any, output_items: list[Samples]) -> int:
+        if not len(self._rest):
+            burst = self._modulator.next_burst(_POLL_S)
+            if burst is None:
+                return 0
+            self.add_item_tag(0, self.nitems_written(0), _PACKET_LEN, pmt.from_long(len(burst)))
+            self._rest = burst
+        out = output_items[0]
+        part, self._rest = self._rest[: len(out)], self._rest[len(out) :]
+        out[: len(part)] = part
+        return len(part)
+
+
+class Transmitter(gr.hier_block2):  # type: ignore[misc]
+    """PDUs on port `in` become bursts of mean power 1, back to back, tagged `packet_len`."""
+
+    def __init__(self, rate_mbps: float = 6, mtu: int = phy.MAX_PSDU_BYTES) -> None:
+        super().__init__("v2v 802.11p transmitter", _NO_STREAM, _ONE_STREAM)
+        modulator = Modulator(rate_mbps, mtu)
+        self.counters = modulator.counters
+        self._queue, self._bursts = _Queue(modulator), _Bursts(modulator)
+        self.message_port_register_hier_in("in")
+        self.msg_connect(self, "in", self._queue, "in")
+        self.connect(self._bursts, self)
+
+
+class LoopbackChannel(gr.basic_block):  # type: ignore[misc]
+    """Bursts tagged `packet_len` become a real-time 10 MS/s stream with noise and an offset.
+
+    With `snr_db` None there is neither.
+    """
+
+    def __init__(self, snr_db: float | None = 25, cfo_hz: float = 11_800, seed: int = 1) -> None:
+        super().__init__("v2v loopback channel", [np.complex64], [np.complex64])
+        self.set_tag_propagation_policy(gr.TPP_DONT)
+        self.set_min_output_buffer(_STREAM_BUFFER)
+        self._air = Air(snr_db, cfo_hz, seed)
+        self.counters = self._air.counters
+        self._parts: list[Samples] = []
+        self._missing = 0
+
+    def forecast(self, noutput_items: int, ninputs: int) -> list[int]:
+        return [0]
+
+    def general_work(self, input_items: list[Samples], output_items: list[Samples]) -> int:
+        if len(input_items[0]):
+            self.consume(0, self._take_bursts(input_items[0]))
+        return self._air.fill(output_items[0])
+
+    def _take_bursts(self, samples: Samples) -> int:
+        taken = 0
+        while taken < len(samples) and (self._missing or self._air.has_room):
+            if not self._missing:
+                tags = self.get_tags_in_window(0, taken, taken + 1, _PACKET_LEN)
+                # Samples without a tag go out as a burst of their own.
+                self._missing = max(1, pmt.to_long(tags[0].value)) if tags else len(samples) - taken
+            part = samples[taken : taken + self._missing].copy()
+            self._parts.append(part)
+            taken += len(part)
+            self._missing -= len(part)
+            if not self._missing:
+                self._air.add(np.concatenate(self._parts) if len(self._parts) > 1 else part)
+                self._parts = []
+        return taken
+
+
+class _Decoder(gr.sync_block):  # type: ignore[misc]
+    def __init__(self) -> None:
+        super().__init__("v2v demodulator", [np.complex64], None)
+        self.message_port_register_out(_OUT)
+        self.kernel = phy.Receiver()
+        self.lock = threading.Lock()  # The kernel lends itself to one thread at a time.
+        self._keys = [pmt.intern(key) for key in ("cfo_hz", "rate_mbps", "sample_start")]
+
+    def work(self, input_items: list[Samples], output_items: Any) -> int:
+        with self.lock:
+            frames = self.kernel.push(input_items[0])
+        for frame in frames:
+            self.message_port_pub(_OUT, _pdu(without_fcs(frame), self._metadata(frame)))
+        return len(input_items[0])
+
+    def _metadata(self, frame: phy.Frame) -> Any:
+        cfo, rate, start = self._keys
+        metadata = pmt.dict_add(pmt.make_dict(), _SNR, pmt.from_double(frame.snr_db))
+        metadata = pmt.dict_add(metadata, cfo, pmt.from_double(frame.cfo_hz))
+        metadata = pmt.dict_add(metadata, rate, pmt.from_double(frame.rate_mbps))
+        return pmt.dict_add(metadata, start, pmt.from_long(frame.sample_start))
+
+
+class Receiver(gr.hier_block2):  # type: ignore[misc]
+    """Each frame in a 10 MS/s stream whose FCS is good becomes a PDU on port `out`.
+
+    Its metadata holds `snr` in dB, `cfo_hz`, `rate_mbps` and `sample_start`.
+    """
+
+    def __init__(self) -> None:
+        super().__init__("v2v 802.11p receiver", _ONE_STREAM, _NO_STREAM)
+        self._decoder = _Decoder()
+        self.message_port_register_hier_out("out")
+        self.connect(self, self._decoder)
+        self.msg_connect(self._decoder, "out", self, "out")
+
+    @property
+    def counters(self) -> dict[str, int]:
+        with self._decoder.lock:
+            return dict(self._decoder.kernel.counters)

@@ -1,0 +1,53 @@
+"""Frames to bursts and samples to frames, on the built-in PHY."""
+
+import queue
+import time
+import zlib
+
+from v2v._native import phy
+from v2v.radio.air import Samples
+
+_FCS_BYTES = 4
+MAX_WAIT_S = 0.1
+MAX_WAITING = 4096
+
+
+def with_fcs(frame: bytes) -> bytes:
+    return frame + zlib.crc32(frame).to_bytes(_FCS_BYTES, "little")
+
+
+class Modulator:
+    """A transmit queue. A frame that has waited 100 ms for the channel is dropped."""
+
+    def __init__(self, rate_mbps: float, mtu: int) -> None:
+        if rate_mbps not in phy.RATES_MBPS:
+            raise ValueError(f"{rate_mbps} Mb/s is not among {phy.RATES_MBPS}")
+        self._rate_mbps = rate_mbps
+        self._max_bytes = min(mtu, phy.MAX_PSDU_BYTES) - _FCS_BYTES
+        self._waiting: queue.SimpleQueue[tuple[float, bytes]] = queue.SimpleQueue()
+        self.counters = dict.fromkeys(["transmitted", "oversize", "expired", "overflowed"], 0)
+
+    def put(self, frame: bytes) -> None:
+        if len(frame) > self._max_bytes:
+            self.counters["oversize"] += 1
+        elif self._waiting.qsize() >= MAX_WAITING:
+            self.counters["overflowed"] += 1
+        else:
+            self._waiting.put((time.monotonic() + MAX_WAIT_S, frame))
+
+    def next_burst(self, timeout_s: float) -> Samples | None:
+        while True:
+            try:
+                deadline_s, frame = self._waiting.get(timeout=timeout_s)
+            except queue.Empty:
+                return None
+            if time.monotonic() <= deadline_s:
+                break
+            self.counters["expired"] += 1
+        scrambler_seed = self.counters["transmitted"] % 127 + 1
+        self.counters["transmitted"] += 1
+        return phy.modulate(with_fcs(frame), self._rate_mbps, scrambler_seed)
+
+
+def without_fcs(frame: phy.Frame) -> bytes:
+    return frame.psdu[:-_FCS_BYTES]

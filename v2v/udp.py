@@ -1,0 +1,96 @@
+"""Frames between processes: one 802.11 frame, without its FCS, per UDP datagram."""
+
+import ipaddress
+import math
+import socket
+import struct
+import time
+from collections.abc import Iterator, Sequence
+
+from v2v.errors import RunError
+
+Address = tuple[str, int]
+ANY_PORT: Address = ("127.0.0.1", 0)
+
+# A radio puts the SNR in front of what it decoded. No 802.11 frame starts with this mark.
+_MARK = b"V2R1"
+_RADIO_HEADER = struct.Struct("<4sf")
+
+# From Linux's socket.h; Python names neither.
+_SO_TIMESTAMPNS, _SO_MEMINFO = 35, 55
+_TIMESPEC = struct.Struct("ll")
+_MEMINFO = struct.Struct("9I")
+_BUFFER_BYTES = 8 << 20  # The kernel caps this at net.core.rmem_max.
+
+
+def split_address(text: str) -> Address:
+    host, _, port = text.strip().rpartition(":")
+    try:
+        address = ipaddress.IPv4Address("127.0.0.1" if host in ("", "localhost") else host)
+        if 0 <= int(port) < 65536:
+            return str(address), int(port)
+    except ValueError:
+        pass
+    raise ValueError(f"`{text[:60]}` should be an IPv4 address and port, such as 127.0.0.1:52001.")
+
+
+def from_radio(frame: bytes, snr_db: float) -> bytes:
+    return _RADIO_HEADER.pack(_MARK, snr_db) + frame
+
+
+def unwrap(datagram: bytes) -> tuple[bytes, float | None]:
+    """The frame in a datagram, and its SNR if a radio gave one."""
+    if datagram.startswith(_MARK) and len(datagram) >= _RADIO_HEADER.size:
+        _, snr_db = _RADIO_HEADER.unpack_from(datagram)
+        return datagram[_RADIO_HEADER.size :], snr_db if math.isfinite(snr_db) else None
+    return datagram, None
+
+
+class Inbox:
+    def __init__(self, address: Address) -> None:
+        self._socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
+        self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, _BUFFER_BYTES)
+        self._socket.setsockopt(socket.SOL_SOCKET, _SO_TIMESTAMPNS, 1)
+        self._socket.setblocking(False)
+        try:
+            self._socket.bind(address)
+        except OSError as error:
+            self._socket.close()
+            raise RunError(
+                f"cannot listen on {address[0]}:{address[1]}: {error.strerror}. Stop what uses it, "
+                "or change link.radio_address or link.local_address."
+            ) from None
+        self.address: Address = self._socket.getsockname()
+        self.fileno = self._socket.fileno
+        self.close = self._socket.close
+
+    def read(self, limit: int) -> Iterator[tuple[bytes, int]]:
+        """Waiting datagrams, each with the nanoseconds since the kernel took it."""
+        for _ in range(limit):
+            try:
+                datagram, control, _, _ = self._socket.recvmsg(65_535, 64)
+            except BlockingIOError:
+                return
+            seconds, nanoseconds = _TIMESPEC.unpack(control[0][2])
+            yield datagram, max(0, time.time_ns() - seconds * 1_000_000_000 - nanoseconds)
+
+    @property
+    def drops(self) -> int:
+        """Datagrams that the kernel has discarded because we read too slowly."""
+        info = self._socket.getsockopt(socket.SOL_SOCKET, _SO_MEMINFO, _MEMINFO.size)
+        return int(_MEMINFO.unpack(info)[-1])
+
+
+class Outbox:
+    def __init__(self, addresses: Sequence[Address]) -> None:
+        self.addresses = addresses
+        self.errors = 0
+        self._socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
+        self.close = self._socket.close
+
+    def send(self, datagram: bytes) -> None:
+        for address in self.addresses:
+            try:
+                self._socket.sendto(datagram, address)
+            except OSError:
+                self.errors += 1
