@@ -1,0 +1,119 @@
+//! Decodes one frame, a symbol at a time as its samples arrive.
+//!
+//! After each symbol the Viterbi decoder's best path so far is mapped back to subcarriers for the
+//! equaliser to learn from. It errs far less than slicing each subcarrier does, and is as prompt.
+
+use super::Frame;
+use super::equalizer::Equalizer;
+use super::history::History;
+use super::sync::Preamble;
+use crate::bins::FFT_SIZE;
+use crate::coding::{fcs_is_good, scramble, scrambler_seed};
+use crate::mapping::Mapping;
+use crate::rate::{SERVICE_BITS, TAIL_BITS};
+use crate::signal::{SIGNAL_BITS, Signal};
+use crate::simd::widest;
+use crate::viterbi::Viterbi;
+use crate::{Complex32, Rate};
+
+/// How a frame ended.
+pub enum Outcome {
+    Good(Frame),
+    BadSignal,
+    BadFcs,
+    /// Its samples stopped before the length in SIGNAL.
+    Truncated,
+}
+
+pub struct Decoder {
+    start: i64,
+    equalizer: Equalizer,
+    viterbi: Viterbi,
+    signal: Option<Signal>,
+}
+
+impl Decoder {
+    pub fn new(history: &History, preamble: &Preamble) -> Self {
+        Self {
+            start: preamble.start,
+            equalizer: widest(
+                #[inline(always)]
+                || Equalizer::new(history, preamble),
+            ),
+            viterbi: Viterbi::new(SIGNAL_BITS),
+            signal: None,
+        }
+    }
+
+    /// The position up to which the next symbol reads.
+    pub fn needs_until(&self) -> i64 {
+        self.equalizer.window() + FFT_SIZE as i64
+    }
+
+    /// Decodes the next symbol, whose samples must have arrived.
+    pub fn step(&mut self, history: &History) -> Option<Outcome> {
+        self.decode(history.array(self.equalizer.window()))
+    }
+
+    /// Ends the frame with the stream. The code can make up for a few missing samples.
+    pub fn finish(mut self, history: &History) -> Outcome {
+        let window = self.equalizer.window().min(history.end());
+        let arrived = history.slice(window, (history.end() - window) as usize);
+        let mut samples = [Complex32::ZERO; FFT_SIZE];
+        samples.iter_mut().zip(arrived).for_each(|(sample, arrived)| *sample = *arrived);
+        match self.decode(&samples) {
+            Some(Outcome::Good(frame)) => Outcome::Good(frame),
+            _ => Outcome::Truncated,
+        }
+    }
+
+    fn decode(&mut self, samples: &[Complex32; FFT_SIZE]) -> Option<Outcome> {
+        if widest(
+            #[inline(always)]
+            || self.demodulate(samples),
+        )
+        .is_none()
+        {
+            return Some(Outcome::Truncated);
+        }
+        let Some(signal) = self.signal else {
+            self.signal = Signal::from_bytes(&self.viterbi.finish(SIGNAL_BITS));
+            let Some(Signal { rate, psdu_bytes }) = self.signal else {
+                return Some(Outcome::BadSignal);
+            };
+            self.viterbi = Viterbi::new(rate.data_symbols(psdu_bytes) * rate.data_bits);
+            return None;
+        };
+        let complete = self.equalizer.symbol() > signal.rate.data_symbols(signal.psdu_bytes);
+        complete.then(|| self.frame(signal).map_or(Outcome::BadFcs, Outcome::Good))
+    }
+
+    #[inline(always)]
+    fn demodulate(&mut self, samples: &[Complex32; FFT_SIZE]) -> Option<()> {
+        let rate = self.signal.map_or(Rate::SIGNAL, |signal| signal.rate);
+        let mapping = Mapping::of(rate);
+        let seen = self.equalizer.observe(samples)?;
+        let soft = &mut [[0; 2]; Rate::MAX_DATA_BITS][..rate.data_bits];
+        mapping.demap(&seen.matched, &seen.gains, soft);
+        self.viterbi.advance(soft);
+        let code = &mut [[0; 2]; Rate::MAX_DATA_BITS][..rate.data_bits];
+        self.viterbi.best_code(code);
+        self.equalizer.learn(&seen, &mapping.map(code, self.equalizer.symbol()));
+        Some(())
+    }
+
+    fn frame(&self, Signal { rate, psdu_bytes }: Signal) -> Option<Frame> {
+        let mut field = self.viterbi.finish(SERVICE_BITS + 8 * psdu_bytes + TAIL_BITS);
+        let seed = scrambler_seed(field[0])?;
+        scramble(&mut field, seed);
+        let psdu = &field[SERVICE_BITS / 8..][..psdu_bytes];
+        fcs_is_good(psdu).then(|| Frame {
+            psdu: psdu.to_vec(),
+            rate,
+            sample_start: self.start,
+            sample_count: rate.frame_samples(psdu_bytes),
+            snr_db: self.equalizer.snr_db().into(),
+            cfo_hz: self.equalizer.cfo_hz(),
+        })
+    }
+}
