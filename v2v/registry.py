@@ -14,7 +14,7 @@ def _entries(group: str) -> dict[str, EntryPoint]:
 
 
 def scheme_names() -> list[str]:
-    return sorted(_entries("v2v.schemes"), key=_scheme_order)
+    return sorted(_entries("v2v.schemes"), key=scheme_order)
 
 
 def policy_names() -> list[str]:
@@ -32,6 +32,6 @@ def policy(name: str) -> Callable[[Any], Policy]:
     return found
 
 
-def _scheme_order(name: str) -> tuple[bool, str, int, str]:
+def scheme_order(name: str) -> tuple[bool, str, int, str]:
     """The baseline, then by family and strength: falcon-512 before falcon-1024."""
     return name != "none", name.rstrip("0123456789"), len(name), name

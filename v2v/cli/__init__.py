@@ -1,19 +1,43 @@
 """The `v2v` command. Commands import what they need when they run, so `--help` is instant."""
 
 import sys
+from typing import Annotated
 
 import typer
 
-from v2v.cli import phy
+import v2v
+from v2v.cli import bench, lookups, phy, runs
 from v2v.errors import InputError, RunError
+from v2v.text import printable
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for command in (runs.run, runs.remote, runs.local, runs.radio, runs.report):
+    app.command()(command)
+for lookup in (lookups.check, lookups.schemes, lookups.trace):
+    app.command()(lookup)
 app.add_typer(phy.app, name="phy")
+app.add_typer(bench.app, name="bench")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"v2v {v2v.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """What a signature scheme costs on an 802.11p channel. Start with: v2v run demo"""
 
 
 def main() -> None:
     try:
         app()
     except (InputError, RunError) as error:
-        print(f"error: {error}", file=sys.stderr)
+        for line in str(error).splitlines():
+            print(f"error: {printable(line)}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)

@@ -68,7 +68,9 @@ class LiveRun:
         remotes = [kit for kit in kits if not kit.member.listens]
         count = min(math.ceil(len(remotes) / _REMOTES_PER_PROCESS), len(os.sched_getaffinity(0)))
         for index in range(count):
-            process = Process("remote", f"remote process {index + 1}", (remotes[index::count], None))
+            process = Process(
+                "remote", f"remote process {index + 1}", (remotes[index::count], None)
+            )
             self._processes.append(process)
             self._senders[process] = 0
 
@@ -76,7 +78,13 @@ class LiveRun:
             process.send_job()
         while len(self._ready) < len(self._processes):
             self._await_start()
-        return self._facts()
+        facts = self._facts()
+        # A flowgraph takes a moment to get going, so it starts before the run does.
+        for process in self._processes:
+            if process.role == "radio":
+                process.send(list(self._locals.values()))
+                process.receive()
+        return facts
 
     def _await_start(self) -> None:
         if self._watch.interrupted:
@@ -86,7 +94,7 @@ class LiveRun:
         for process, message in self._processes.poll(_POLL_S):
             if isinstance(message, Knock):
                 self._knocked = True
-            else:
+            elif isinstance(message, Ready):
                 self._ready[process] = message
 
     def _facts(self) -> dict[str, Any]:
@@ -114,15 +122,12 @@ class LiveRun:
             return self.clock.now_ns() - round(_POLL_S * SECOND)
         return self.clock.now_ns() + _LEAD_NS + len(self._plan.members) * MS
 
-    def go(self, start_ns: int) -> None:
-        listeners = list(self._locals.values())
-        onward = [self._radio] if self._plan.fleet.link.kind == "loopback" else listeners
-        for process in self._processes:
-            process.send(Go(self.clock, start_ns, listeners if process.role == "radio" else onward))
-
     def run(self, recorder: Recorder, start_ns: int) -> None:
         """Even after a failure, the processes that survive are heard out."""
-        self.go(start_ns)
+        loopback = self._plan.fleet.link.kind == "loopback"
+        go = Go(self.clock, start_ns, [self._radio] if loopback else list(self._locals.values()))
+        for process in self._senders | self._listeners:
+            process.send(go)
         end_ns = start_ns + round(self._plan.fleet.duration_s * SECOND)
         try:
             while self.clock.now_ns() < end_ns and not self._watch.interrupted:
@@ -134,7 +139,6 @@ class LiveRun:
 
     def relay(self) -> Mapping[str, int]:
         """Run the radio alone until interrupted, and return its counters."""
-        self.go(0)
         (radio,) = self._processes
         while not self._watch.interrupted:
             for _ in self._processes.poll(_POLL_S):

@@ -3,7 +3,7 @@
 import gc
 from multiprocessing.connection import Connection
 
-from v2v.drivers.messages import BATCH_NS, Batch, Go, Order, Ready
+from v2v.drivers.messages import BATCH_NS, Batch, Order, Ready
 from v2v.errors import RunError
 from v2v.model import SECOND
 from v2v.radio.loopback import Settings, open_radio
@@ -15,8 +15,8 @@ def serve(supervisor: Connection) -> None:
     radio = open_radio(Settings(**supervisor.recv()))
     gc.freeze()
     supervisor.send(Ready(radio.address, radio.engine, radio.versions))
-    go: Go = supervisor.recv()
-    radio.start(go.destinations)
+    radio.start(supervisor.recv())
+    supervisor.send(Batch())
     samples = still = 0
     while not (supervisor.poll(BATCH_NS / SECOND) and supervisor.recv() is Order.FINISH):
         counters = radio.counters()

@@ -75,7 +75,9 @@ def relay(plan: Plan, watch: Watch) -> Mapping[str, int]:
         facts = live.launch([])
         onward = ", ".join(facts["addresses"]["locals"].values()) or "nobody"
         engine = "GNU Radio" if facts["engine"] == "gnuradio" else "no GNU Radio, direct kernels"
-        watch.status(f"Radio ({engine}): {facts['addresses']['radio']} to {onward}. Ctrl-C stops it")
+        watch.status(
+            f"Radio ({engine}): {facts['addresses']['radio']} to {onward}. Ctrl-C stops it"
+        )
         return live.relay()
 
 

@@ -181,7 +181,9 @@ class Vehicle(Section):
             raise KeyProblem(("transmit",), "a remote vehicle only transmits. Add `role: local`.")
         for key in ("start_m", "speed_mps", "heading_deg", "events") if self.trace else ():
             if getattr(self, key) not in (None, ()):
-                raise KeyProblem((key,), "the trace already says how this vehicle moves. Remove one.")
+                raise KeyProblem(
+                    (key,), "the trace already says how this vehicle moves. Remove one."
+                )
         return self
 
 

@@ -72,7 +72,9 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Name a folder made by `v2v run`.") from None
     except (ValueError, KeyError, TypeError):
-        raise InputError(f"{path}: not a run's manifest. Name a folder made by `v2v run`.") from None
+        raise InputError(
+            f"{path}: not a run's manifest. Name a folder made by `v2v run`."
+        ) from None
     if version != FORMAT:
         raise InputError(f"{path}: format {version}, but this release reads {FORMAT}. Upgrade v2v.")
     return manifest

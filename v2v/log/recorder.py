@@ -47,7 +47,9 @@ class Recorder:
         capture = (path / folder.CAPTURE).open("wb")
         self._files: list[Any] = [*tables.values(), capture]
         self.capture = Capture(capture, rate_mbps)
-        self.ledger = Ledger({n: f.write for n, f in tables.items()}, receivers, start_ns, rate_mbps)
+        self.ledger = Ledger(
+            {n: f.write for n, f in tables.items()}, receivers, start_ns, rate_mbps
+        )
         # How often each receiver has heard a frame, for the latest frames.
         self._copies: OrderedDict[int, dict[str, int]] = OrderedDict()
         self.flush()

@@ -1,8 +1,8 @@
 """The key store that `v2v remote` and `v2v local` share when they are started one by one.
 
-    store.json             {"format": 1}
-    SCHEME/trust/...       what receivers hold
-    SCHEME/secrets/...     what enrolling a vehicle takes; needed only where vehicles transmit
+store.json             {"format": 1}
+SCHEME/trust/...       what receivers hold
+SCHEME/secrets/...     what enrolling a vehicle takes; needed only where vehicles transmit
 """
 
 import json
@@ -45,7 +45,9 @@ def _check_format(store: Path) -> None:
     except (ValueError, KeyError, TypeError):
         raise InputError(f"{index}: not a key store's index. Choose other --keys.") from None
     if version != FORMAT:
-        raise InputError(f"{index}: format {version}, but this release reads {FORMAT}. Upgrade v2v.")
+        raise InputError(
+            f"{index}: format {version}, but this release reads {FORMAT}. Upgrade v2v."
+        )
 
 
 def _save(home: Path, authority: Authority) -> None:

@@ -135,7 +135,7 @@ class Detector:
             return None
         remote_s = -y / left
         own_s = (x + forward * remote_s) / own_mps
-        soon = 0 <= min(own_s, remote_s) and max(own_s, remote_s) <= limits.crossing_s
+        soon = min(own_s, remote_s) >= 0 and max(own_s, remote_s) <= limits.crossing_s
         return ("IMA", own_s) if soon and abs(own_s - remote_s) <= limits.crossing_gap_s else None
 
 

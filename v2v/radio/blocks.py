@@ -24,7 +24,7 @@ _SNR = pmt.intern("snr")
 _POLL_S = 0.05
 # Two of the longest bursts. With GNU Radio's default, a long one would be handed over in parts.
 _BURST_BUFFER = 1 << 18
-_STREAM_BUFFER = 1 << 16
+STREAM_BUFFER = 1 << 16
 _NO_STREAM = gr.io_signature(0, 0, 0)
 _ONE_STREAM = gr.io_signature(1, 1, gr.sizeof_gr_complex)
 
@@ -89,7 +89,9 @@ class FrameSink(gr.basic_block):  # type: ignore[misc]
     def handle_pdu(self, pdu: Any) -> None:
         if (frame := _frame(pdu)) is not None:
             snr = pmt.dict_ref(pmt.car(pdu), _SNR, pmt.PMT_NIL)
-            self._outbox.send(udp.from_radio(frame, pmt.to_double(snr)) if pmt.is_real(snr) else frame)
+            self._outbox.send(
+                udp.from_radio(frame, pmt.to_double(snr)) if pmt.is_real(snr) else frame
+            )
 
 
 class _Queue(gr.basic_block):  # type: ignore[misc]
@@ -148,7 +150,7 @@ class LoopbackChannel(gr.basic_block):  # type: ignore[misc]
     def __init__(self, snr_db: float | None = 25, cfo_hz: float = 11_800, seed: int = 1) -> None:
         super().__init__("v2v loopback channel", [np.complex64], [np.complex64])
         self.set_tag_propagation_policy(gr.TPP_DONT)
-        self.set_min_output_buffer(_STREAM_BUFFER)
+        self.set_min_output_buffer(STREAM_BUFFER)
         self._air = Air(snr_db, cfo_hz, seed)
         self.counters = self._air.counters
         self._parts: list[Samples] = []
@@ -184,13 +186,10 @@ class _Decoder(gr.sync_block):  # type: ignore[misc]
         super().__init__("v2v demodulator", [np.complex64], None)
         self.message_port_register_out(_OUT)
         self.kernel = phy.Receiver()
-        self.lock = threading.Lock()  # The kernel lends itself to one thread at a time.
         self._keys = [pmt.intern(key) for key in ("cfo_hz", "rate_mbps", "sample_start")]
 
     def work(self, input_items: list[Samples], output_items: Any) -> int:
-        with self.lock:
-            frames = self.kernel.push(input_items[0])
-        for frame in frames:
+        for frame in self.kernel.push(input_items[0]):
             self.message_port_pub(_OUT, _pdu(without_fcs(frame), self._metadata(frame)))
         return len(input_items[0])
 
@@ -217,5 +216,4 @@ class Receiver(gr.hier_block2):  # type: ignore[misc]
 
     @property
     def counters(self) -> dict[str, int]:
-        with self._decoder.lock:
-            return dict(self._decoder.kernel.counters)
+        return self._decoder.kernel.counters

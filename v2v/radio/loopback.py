@@ -50,6 +50,7 @@ class _Flowgraph:
 
         from v2v.radio import blocks
 
+        gr.logging().set_default_level(gr.log_levels.warn)
         self.versions = {"gnuradio": gr.version()}
         source = blocks.FrameSource("{}:{}".format(*settings.address))
         transmitter = blocks.Transmitter(settings.rate_mbps, settings.mtu)
@@ -87,7 +88,6 @@ class _Direct:
         self._modulator = Modulator(settings.rate_mbps, settings.mtu)
         self._air = Air(settings.snr_db, settings.cfo_hz, settings.seed)
         self._receiver = phy.Receiver()
-        self._lock = threading.Lock()
         self._stopped = threading.Event()
         self._thread = threading.Thread(target=self._pump, daemon=True)
         self.address = self._inbox.address
@@ -102,8 +102,7 @@ class _Direct:
 
     def counters(self) -> dict[str, int]:
         sockets = {"socket_drops": self._inbox.drops, "send_errors": self._outbox.errors}
-        with self._lock:
-            return sockets | self._modulator.counters | self._air.counters | self._receiver.counters
+        return sockets | self._modulator.counters | self._air.counters | self._receiver.counters
 
     def _pump(self) -> None:
         buffer = np.empty(1 << 15, np.complex64)
@@ -113,7 +112,5 @@ class _Direct:
             while self._air.has_room and (burst := self._modulator.next_burst(0)) is not None:
                 self._air.add(burst)
             count = self._air.fill(buffer)
-            with self._lock:
-                frames = self._receiver.push(buffer[:count])
-            for frame in frames:
+            for frame in self._receiver.push(buffer[:count]):
                 self._outbox.send(udp.from_radio(without_fcs(frame), frame.snr_db))

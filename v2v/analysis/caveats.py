@@ -1,0 +1,52 @@
+"""What went wrong in a run that a reader of its figures must know."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+# The share of samples that may be late before the percentiles that we print are touched.
+_LATE_SHARE = 0.01
+
+_COUNTED = {
+    "expired": "{:,} frames were dropped after waiting 100 ms for the channel.",
+    "overflowed": "{:,} frames were dropped because the radio's queue was full.",
+    "oversize": "{:,} datagrams were over the MTU, and the radio did not send them.",
+    "socket_drops": "The host dropped {:,} datagrams that a process was too slow to read. They "
+    "count as lost. Raising net.core.rmem_max helps.",
+    "send_errors": "{:,} datagrams could not be sent. Check the addresses under `link`.",
+    "beacons_missed": "{:,} BSMs were never made, because their sender was still busy or the run "
+    "had already begun.",
+}
+_STATUS = {
+    "running": "This run is still going, or was killed. Its figures are partial.",
+    "interrupted": "This run was interrupted. Its figures are partial.",
+    "failed": "This run failed, and its figures are partial:",
+}
+
+
+def warnings(manifest: dict[str, Any], channel_load: float | None) -> Iterator[str]:
+    if status := _STATUS.get(manifest["status"]):
+        yield f"{status} {manifest.get('error', '')}".strip()
+    if manifest["engine"] == "direct":
+        yield "GNU Radio is not installed, so the same PHY ran without a flowgraph."
+    if channel_load and channel_load > 1:
+        verdict = (
+            "" if manifest["fleet"]["link"]["kind"] == "loopback" else " This link ignores that."
+        )
+        yield f"The fleet needs {channel_load:.0%} of one 802.11p channel.{verdict}"
+    totals: Counter[str] = Counter()
+    for counters in manifest.get("counters", {}).values():
+        totals.update(counters)
+    yield from from_counters(totals)
+
+
+def from_counters(totals: Counter[str]) -> Iterator[str]:
+    if totals["stalls"] or totals["late_samples"] > _LATE_SHARE * totals["samples"]:
+        yield (
+            f"This host did not keep up with 10 MS/s: {totals['late_samples'] / totals['samples']:.0%} "
+            f"of the samples were over 10 ms late, by {totals['max_lag_us'] / 1000:,.0f} ms at "
+            "worst. Air times include that. Close other programs, or use `link.kind: sim`."
+        )
+    for name, text in _COUNTED.items():
+        if totals[name]:
+            yield text.format(totals[name])

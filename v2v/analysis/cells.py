@@ -1,0 +1,56 @@
+"""Figures as words, the same in the terminal and in the report."""
+
+import math
+from typing import Any
+
+from v2v.analysis.summary import PERCENTILES
+from v2v.analysis.tally import STAGES
+
+COLUMNS = ("total", *STAGES)
+ROWS = tuple(f"p{p}" for p in PERCENTILES)
+NOTHING = "-"
+
+
+def milliseconds(value: float) -> str:
+    return f"{value:.3f}" if abs(value) < 1 else f"{value:.2f}" if value < 100 else f"{value:.0f}"
+
+
+def latency(row: dict[str, Any], stage: str, percentile: str) -> str:
+    found = row["latency_ms"].get(stage)
+    return milliseconds(found[percentile]) if found else NOTHING
+
+
+def scheme(row: dict[str, Any]) -> str:
+    return str(row["scheme"] or "other") + ("" if row["matched"] else "*")
+
+
+def delivery(row: dict[str, Any]) -> str:
+    """Rounded down, so that 100% means all."""
+    share = row["delivery"]
+    return NOTHING if share is None else f"{math.floor(round(share * 1000, 6)) / 10:g}%"
+
+
+def size(row: dict[str, Any]) -> str:
+    return NOTHING if row["mean_bytes"] is None else f"{row['mean_bytes']:,.0f}"
+
+
+def outcomes(row: dict[str, Any]) -> list[str]:
+    return [f"{count:,} {outcome}" for outcome, count in row["outcomes"].items()]
+
+
+def workload(local: dict[str, Any]) -> str:
+    rows = local["schemes"]
+    checked, count = (sum(row[key] for row in rows) for key in ("verifications", "messages"))
+    spent_ms = sum(row["verify_total_ms"] for row in rows)
+    return f"Checked {checked:,} of {count:,} messages in {spent_ms:,.1f} ms."
+
+
+def alert(found: dict[str, Any]) -> str:
+    about = f" about {found['sender']}" if found["sender"] else ""
+    return f"{found['application']}{about} at {found['first_s']:.2f} s ({found['count']:,} in all)"
+
+
+def unmatched(local: dict[str, Any]) -> str:
+    if all(row["matched"] for row in local["schemes"]):
+        return ""
+    return "* Not matched to a row of sent.csv: from another command, or a second copy."

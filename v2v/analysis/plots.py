@@ -1,0 +1,108 @@
+"""The report's figures, as SVG that goes inside the page."""
+
+import io
+import itertools
+from collections.abc import Sequence
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
+
+from v2v.analysis.tally import STAGES, Tally
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart. Dashes and hatches help too.
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+_DASHES = ("-", "--", "-.", ":")
+_STAGE_STYLES = (("#56b4e9", "////"), ("#c8c8c8", ""), ("#e69f00", "...."), ("#1a1a1a", ""))
+_CURVE_POINTS = 400
+_STYLE = {
+    "svg.fonttype": "none",
+    "font.family": "sans-serif",
+    "font.size": 10,
+    "text.parse_math": False,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "hatch.linewidth": 0.5,
+}
+
+
+class LatencyPlots:
+    """One pair of figures for each local vehicle, all on the same scales."""
+
+    def __init__(self, tally: Tally, schemes: Sequence[str]) -> None:
+        # Frames from outside the run are plotted only if there are no others.
+        matched = any(key[2] for key in tally.receptions)
+        self._latency_ms = {
+            (receiver, scheme): {stage: np.asarray(ms) for stage, ms in one.latency_ms.items()}
+            for (receiver, scheme, known), one in tally.receptions.items()
+            if known == matched and one.latency_ms
+        }
+        looks = zip(itertools.cycle(_COLOURS), itertools.cycle(_DASHES))
+        self._looks = dict(zip(schemes, looks, strict=False))
+        totals = [stages["total"] for stages in self._latency_ms.values()]
+        low_ms = max(0.001, min((ms.min() for ms in totals), default=1))
+        self._range_ms = low_ms / 1.3, max([low_ms, *(ms.max() for ms in totals)]) * 1.3
+        self._longest_mean_ms = max([low_ms, *(ms.mean() for ms in totals)])
+
+    def draw(self, receiver: str) -> list[str]:
+        series = {
+            scheme: self._latency_ms[receiver, scheme]
+            for scheme in self._looks
+            if (receiver, scheme) in self._latency_ms
+        }
+        figures = []
+        with matplotlib.rc_context(_STYLE):
+            for plot in (self._distribution, self._stages) if series else ():
+                figure = Figure(figsize=(5.2, 3.3), layout="constrained")
+                plot(figure.add_subplot(), series)
+                figure.legend(loc="outside upper center", ncols=_columns(figure), frameon=False)
+                svg = io.StringIO()
+                figure.savefig(
+                    svg, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"])
+                )
+                figures.append(svg.getvalue()[svg.getvalue().index("<svg") :])
+        return figures
+
+    def _distribution(self, axes: Axes, series: dict[str, dict[str, np.ndarray]]) -> None:
+        for scheme, stages in series.items():
+            total_ms = stages["total"]
+            shares = np.linspace(0, 1, min(len(total_ms), _CURVE_POINTS) + 1)
+            # A hair under each share, so that rounding cannot pick the next message.
+            steps_ms = np.quantile(total_ms, shares * (1 - 1e-12), method="inverted_cdf")
+            colour, dashes = self._looks[scheme]
+            label = f"{scheme} (n={len(total_ms):,})"
+            axes.step(steps_ms, 100 * shares, where="post", c=colour, ls=dashes, label=label)
+        axes.set(xscale="log", xlim=self._range_ms, ylim=(0, 102))
+        axes.set(xlabel="Latency (ms)", ylabel="Messages within it (%)")
+        wide = self._range_ms[1] > 500 * self._range_ms[0]
+        axes.xaxis.set_major_locator(LogLocator(subs=[1] if wide else [1, 2, 5]))
+        axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
+        axes.xaxis.set_minor_formatter(NullFormatter())
+        axes.grid(color="#e4e4e4")
+
+    def _stages(self, axes: Axes, series: dict[str, dict[str, np.ndarray]]) -> None:
+        """Means, because the stages' percentiles do not add up to the total's."""
+        means = {
+            stage: np.array([ms[stage].mean() if stage in ms else 0 for ms in series.values()])
+            for stage in ("total", *STAGES)
+        }
+        # Without the sender's log, signing cannot be told from air.
+        means["air"] = means["total"] - means["sign"] - means["queue"] - means["verify"]
+        left = np.zeros(len(series))
+        for stage, (colour, hatch) in zip(STAGES, _STAGE_STYLES, strict=True):
+            label = "sign and air" if stage == "air" and not means["sign"].any() else stage
+            if means[stage].any():
+                bars = axes.barh(
+                    list(series), means[stage], 0.55, left, color=colour, hatch=hatch, label=label
+                )
+                left += means[stage]
+        axes.bar_label(bars, [f"{total:.2f}" for total in left], padding=4)
+        axes.set(xlabel="Mean latency (ms)", xlim=(0, 1.15 * self._longest_mean_ms))
+        axes.set_ylim(max(len(series), 3) - 0.5, -0.5)
+
+
+def _columns(figure: Figure) -> int:
+    _, labels = figure.axes[0].get_legend_handles_labels()
+    return 2 if max(map(len, labels)) > 12 else 4

@@ -1,0 +1,123 @@
+"""summary.json: the figures that the terminal and the report show."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from v2v import registry
+from v2v.analysis.caveats import warnings
+from v2v.analysis.tally import Reception, Tally, Traffic
+from v2v.log.folder import FORMAT
+from v2v.model import MS, SECOND, Outcome
+
+Summary = dict[str, Any]
+PERCENTILES = (50, 95, 99)
+
+
+def summarise(tally: Tally) -> Summary:
+    manifest = tally.manifest
+    elapsed_s = manifest.get("elapsed_s", round(tally.latest_s, 1))
+    airtime_s = sum(traffic.totals["airtime_ns"] for traffic in tally.traffic.values()) / SECOND
+    schemes = sorted(tally.traffic, key=registry.scheme_order)
+    summary = {
+        "format": FORMAT,
+        "name": manifest["name"],
+        "status": manifest["status"],
+        "engine": manifest["engine"],
+        "elapsed_s": elapsed_s,
+        "link": _describe_link(manifest),
+        "channel_load": round(airtime_s / elapsed_s, 4) if airtime_s and elapsed_s else None,
+        "sent": [_traffic(scheme, tally.traffic[scheme]) for scheme in schemes],
+        "locals": [_local(tally, name, setup) for name, setup in manifest["locals"].items()],
+        "counters": manifest.get("counters", {}),
+        "times": _describe_times(tally),
+        "notes": manifest["notes"],
+    }
+    return summary | {"warnings": list(warnings(manifest, summary["channel_load"]))}
+
+
+def _percentiles(values_ms: Sequence[float]) -> dict[str, float]:
+    found = np.percentile(np.asarray(values_ms), PERCENTILES)
+    return {f"p{p}": round(float(value), 4) for p, value in zip(PERCENTILES, found, strict=True)}
+
+
+def _traffic(scheme: str, traffic: Traffic) -> dict[str, Any]:
+    totals, count = traffic.totals, traffic.totals["messages"]
+    return {
+        "scheme": scheme,
+        "senders": len(traffic.senders),
+        "messages": count,
+        **{f"mean_{k}": round(totals[k] / count, 2) for k in ("frames", "bytes", "overhead_bytes")},
+        "mean_airtime_ms": round(totals["airtime_ns"] / count / MS, 4),
+        "sign_ms": _percentiles(traffic.sign_ms),
+        "sign_basis": " and ".join(sorted(traffic.bases)),
+    }
+
+
+def _local(tally: Tally, name: str, setup: dict[str, str]) -> dict[str, Any]:
+    keys = [key for key in tally.receptions if key[0] == name]
+    keys.sort(key=lambda key: (not key[2], registry.scheme_order(key[1])))
+    return {
+        "name": name,
+        **setup,
+        "schemes": [_reception(tally, *key[1:], tally.receptions[key]) for key in keys],
+        "alerts": [
+            {"application": application, "sender": sender, **vars(alerts)}
+            for (receiver, application, sender), alerts in tally.alerts.items()
+            if receiver == name
+        ],
+    }
+
+
+def _reception(tally: Tally, scheme: str, matched: bool, reception: Reception) -> dict[str, Any]:
+    outcomes, count = reception.outcomes, reception.outcomes.total()
+    missing = outcomes[Outcome.LOST] + outcomes[Outcome.INCOMPLETE]
+    traffic = tally.traffic.get(scheme) if matched else None
+    return {
+        "scheme": scheme,
+        "matched": matched,
+        "messages": count,
+        "delivery": round(1 - missing / count, 6) if matched else None,
+        "outcomes": dict(outcomes.most_common()),
+        "mean_bytes": traffic and round(traffic.totals["bytes"] / traffic.totals["messages"], 2),
+        "verifications": reception.verifications,
+        "verify_total_ms": round(reception.verify_ns / MS, 4),
+        "verify_basis": " and ".join(sorted(reception.bases)),
+        "latency_ms": {stage: _percentiles(ms) for stage, ms in reception.latency_ms.items()},
+    }
+
+
+def _describe_link(manifest: dict[str, Any]) -> str:
+    link = manifest["fleet"]["link"]
+    rate = f"{link['rate_mbps']:g} Mb/s, MTU {link['mtu']}"
+    if link["kind"] == "sim":
+        return f"virtual time on an ideal channel, {rate}"
+    if link["kind"] == "udp":
+        return f"UDP with no PHY and no channel, MTU {link['mtu']}"
+    channel = link["channel"]
+    noise = f"{channel['snr_db']:g} dB SNR" if channel["model"] == "awgn" else "no noise"
+    carrier = {"gnuradio": "through GNU Radio", "direct": "without GNU Radio"}
+    return f"802.11p loopback {carrier.get(manifest['engine'], 'by `v2v radio`')}, {rate}, {noise}"
+
+
+def _describe_times(tally: Tally) -> str:
+    """Which times are measured and which modelled."""
+
+    def stages() -> Iterator[tuple[str, set[str]]]:
+        link = {"modelled" if tally.manifest["engine"] == "sim" else "measured"}
+        yield "sign", {basis for traffic in tally.traffic.values() for basis in traffic.bases}
+        yield "air", link
+        yield "queue", link
+        yield "verify", {basis for one in tally.receptions.values() for basis in one.bases}
+
+    words = {
+        frozenset({"measured"}): "Measured on this host",
+        frozenset({"modelled"}): "Modelled",
+        frozenset({"measured", "modelled"}): "Measured or modelled, as each row of the log says",
+    }
+    grouped: dict[str, list[str]] = {}
+    for stage, bases in stages():
+        if bases:
+            grouped.setdefault(words[frozenset(bases)], []).append(stage)
+    return " ".join(f"{word}: {', '.join(names)}." for word, names in grouped.items())

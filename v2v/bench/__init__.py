@@ -1,0 +1,1 @@
+"""Benchmarks. Each counts its successes, and reports CPU time beside a baseline."""

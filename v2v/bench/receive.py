@@ -1,0 +1,139 @@
+"""The receive path, from a frame's bytes to its row in received.csv."""
+
+import shutil
+import subprocess
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import yaml
+
+from v2v import registry, scenario
+from v2v.events import Received, Sent
+from v2v.fleet.resolve import Plan, load
+from v2v.log.folder import HEADERS
+from v2v.log.ledger import Ledger
+from v2v.model import NEVER, SECOND, Outcome
+from v2v.station import Station
+
+_ROUNDS = 5
+_ECDSA = "ecdsa-p256"
+_EAST = {"speed_mps": 25, "heading_deg": 90}
+_SENDERS = {
+    # Three lanes of traffic, none of it a threat but what is in the blind spot.
+    "honest": [{"count": 10, "start_m": [140, lane], **_EAST} for lane in (0, 3.6, -3.6)],
+    # The AVoD paper's attack: 5,500 validly signed threats a second.
+    "flood": [{"count": 550, "spacing_m": 0.1, "start_m": [70, 0], "heading_deg": 90}],
+}
+
+Traffic = list[tuple[int, Sequence[bytes], Sent]]
+
+
+def measure(schemes: Sequence[str], messages: int) -> Iterator[dict[str, Any]]:
+    for scheme in schemes:
+        yield _measure(scheme, "verify-all", "honest", messages)
+    for policy in registry.policy_names() if _ECDSA in schemes else ():
+        yield _measure(_ECDSA, policy, "flood", messages)
+
+
+def _measure(scheme: str, policy: str, workload: str, messages: int) -> dict[str, Any]:
+    """Rounds of the path alternate with rounds of its baselines, and medians are reported."""
+    with tempfile.TemporaryDirectory() as scratch, Path(scratch, "log").open("w") as log:
+        plan = _plan(Path(scratch), scheme, policy, workload, messages)
+        start_ns = time.time_ns()
+        authorities = {scheme: registry.scheme(scheme).found(start_ns)}
+        kits = [scenario.equip(plan, member, authorities, start_ns) for member in plan.members]
+        local, *remotes = (scenario.build_station(k, start_ns, time.perf_counter_ns) for k in kits)
+        traffic = sorted((one for r in remotes for one in _transmit(r)), key=lambda one: one[0])
+        writers = dict.fromkeys(HEADERS, log.write)
+        ledger = Ledger(writers, {local.name: plan.members[0].path}, start_ns, 6)
+
+        bare = _bare_verifier(scheme)
+        with_openssl = (scheme, workload) == (_ECDSA, "honest") and shutil.which("openssl")
+        outcomes: Counter[str] = Counter()
+        ours, bares, openssls = [], [], []
+        for part in range(_ROUNDS):
+            share = traffic[part * len(traffic) // _ROUNDS : (part + 1) * len(traffic) // _ROUNDS]
+            ours.append(len(share) / _receive(local, ledger, share, outcomes))
+            bares += [bare(len(share))] if bare else []
+            openssls += [_openssl_per_cpu_s()] if with_openssl else []
+
+    row = {"scheme": scheme, "policy": policy, "workload": workload, "messages": len(traffic)}
+    row |= {"valid": outcomes[Outcome.VALID], "outcomes": dict(outcomes)}
+    row |= {"per_cpu_s": round(median(ours))}
+    for name, rates in (("primitive", bares), ("openssl", openssls)):
+        ratios = [our / rate for our, rate in zip(ours, rates, strict=False)]
+        row[f"{name}_per_cpu_s"] = round(median(rates)) if rates else None
+        row[f"of_{name}"] = round(median(ratios), 3) if rates else None
+    return row
+
+
+def _plan(scratch: Path, scheme: str, policy: str, workload: str, messages: int) -> Plan:
+    per_interval = sum(group["count"] for group in _SENDERS[workload])  # type: ignore[misc]
+    fleet = {
+        "duration_s": -(-messages // per_interval) / 10,
+        "link": {"kind": "sim"},
+        "security": {"scheme": scheme, "policy": policy},
+        "vehicles": [{"role": "local", **_EAST}, *_SENDERS[workload]],
+    }
+    (scratch / "fleet.yaml").write_text(yaml.safe_dump(fleet))
+    return load(str(scratch / "fleet.yaml"))
+
+
+def _transmit(remote: Station) -> Traffic:
+    traffic: Traffic = []
+    wake_ns, sent = 0, None
+    while wake_ns != NEVER:
+        frames, events, next_ns = remote.advance(wake_ns)
+        sent = next((event for event in events if isinstance(event, Sent)), sent)
+        if frames and sent:
+            traffic.append((wake_ns, frames, sent))
+        wake_ns = next_ns
+    return traffic
+
+
+def _receive(local: Station, ledger: Ledger, traffic: Traffic, outcomes: Counter[str]) -> float:
+    """The CPU seconds that it takes. Each message is done with before the next comes."""
+    for _, _, sent in traffic:
+        ledger.sent(sent)
+    name = local.name
+    started_ns = time.process_time_ns()
+    for now_ns, frames, _ in traffic:
+        for frame in frames:
+            local.receive(frame, now_ns, 25.0)
+        events: Sequence[Sent | Received] = ()
+        while not events and now_ns != NEVER:
+            _, events, now_ns = local.advance(now_ns)
+        for event in events:
+            assert isinstance(event, Received)
+            ledger.received(name, event)
+            outcomes[event.outcome] += 1
+    ledger.settle()
+    return (time.process_time_ns() - started_ns) / SECOND
+
+
+def _bare_verifier(scheme: str) -> Callable[[int], float] | None:
+    """Times the scheme's signature algorithm alone, as the scheme calls it."""
+    algorithm = getattr(registry.scheme(scheme), "algorithm", None)
+    if algorithm is None:
+        return None
+    secret_key, public_key = algorithm.generate()
+    sign, verify = algorithm.signer(secret_key), algorithm.verifier(public_key)
+    signed = [(message, sign(message)) for message in (bytes([n]) * 64 for n in range(64))]
+
+    def per_cpu_s(count: int) -> float:
+        started_ns = time.process_time_ns()
+        valid: int = sum(verify(*signed[n % len(signed)]) for n in range(count))
+        return valid * SECOND / (time.process_time_ns() - started_ns)
+
+    return per_cpu_s
+
+
+def _openssl_per_cpu_s() -> float:
+    command = ["openssl", "speed", "-mr", "-seconds", "1", "ecdsap256"]
+    lines = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
+    return float(next(line for line in lines if line.startswith("+F4")).rpartition(":")[2])

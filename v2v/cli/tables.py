@@ -1,0 +1,106 @@
+"""Tables for the terminal."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from v2v.text import printable
+
+_PIPE_WIDTH = 160
+_MAX_ALERTS = 6
+
+
+def console() -> Console:
+    """Prints users' text as it is: no markup, emoji codes or highlighting."""
+    out = Console(markup=False, emoji=False, highlight=False)
+    if not out.is_terminal:
+        out.width = _PIPE_WIDTH
+    return out
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[str]], words: Sequence[str]) -> Table:
+    """Columns named in `words` align left, and the others right."""
+    made = Table(box=box.SIMPLE_HEAD, padding=0, show_edge=False)
+    for heading in headings:
+        made.add_column(heading, justify="left" if heading in words else "right", overflow="fold")
+    for row in rows:
+        made.add_row(*map(printable, row))
+    return made
+
+
+def show_records(
+    records: Iterable[Mapping[str, Any]], as_json: bool, formats: Mapping[str, str]
+) -> None:
+    """As JSON lines, or as a table of the keys in `formats`. An empty format marks words."""
+    if as_json:
+        for record in records:
+            print(json.dumps(record), flush=True)
+        return
+    rows = [
+        [
+            "-" if record.get(key) is None else format(record[key], how)
+            for key, how in formats.items()
+        ]
+        for record in records
+    ]
+    made = table(list(formats), rows, [key for key, how in formats.items() if not how])
+    made.padding = 0, 1, 0, 0
+    console().print(made)
+
+
+def show_summary(summary: Mapping[str, Any], folder: Path) -> None:
+    from v2v.analysis import cells
+    from v2v.log.folder import REPORT
+
+    out = console()
+
+    def say(text: str, style: str | None = None) -> None:
+        out.print(printable(text), style=style, soft_wrap=not out.is_terminal)
+
+    say(f"\n{summary['name']}: {round(summary['elapsed_s'], 1):g} s of {summary['link']}", "bold")
+    if sent := summary["sent"]:
+        total = sum(row["messages"] for row in sent)
+        load = summary["channel_load"] or 0
+        say(f"{total:,} BSMs were sent, which need {load:.1%} of the channel's time.")
+    if sent and not summary["locals"]:
+        means = {f"mean_{key}": ",.2f" for key in ("frames", "bytes", "airtime_ms")}
+        show_records(sent, False, {"scheme": "", "messages": ",", **means})
+
+    for local in summary["locals"]:
+        say(f"\n{local['name']} (policy {local['policy']}, processor {local['cpu']})", "bold")
+        headings = ["scheme", "BSMs", "arrived", "bytes", "outcomes", "ms", *cells.COLUMNS]
+        out.print(table(headings, map(_row, local["schemes"]), ["scheme", "outcomes"]))
+        if footnote := cells.unmatched(local):
+            say(footnote)
+        say(cells.workload(local))
+        for alert in local["alerts"][:_MAX_ALERTS]:
+            say(f"Alert: {cells.alert(alert)}")
+        if len(local["alerts"]) > _MAX_ALERTS:
+            say(f"{len(local['alerts']) - _MAX_ALERTS:,} more kinds of alert are in the report.")
+
+    say(f"\n{summary['times']}")
+    for note in summary["notes"]:
+        say(f"Note: {note}")
+    for warning in summary["warnings"]:
+        say(f"Warning: {warning}", "yellow")
+    out.print(printable(f"Report: {folder / REPORT}"), soft_wrap=True)
+
+
+def _row(row: dict[str, Any]) -> list[str]:
+    from v2v.analysis import cells
+
+    percentiles = cells.ROWS if row["latency_ms"] else ("",)
+    return [
+        cells.scheme(row),
+        f"{row['messages']:,}",
+        cells.delivery(row),
+        cells.size(row),
+        "\n".join(cells.outcomes(row)),
+        "\n".join(percentiles),
+        *("\n".join(cells.latency(row, stage, p) for p in percentiles) for stage in cells.COLUMNS),
+    ]
