@@ -1,10 +1,11 @@
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
 NATIVE := $(shell find native -name target -prune -o \( -name '*.rs' -o -name '*.c' -o -name Cargo.toml \) -print)
+GRC_BLOCKS := .venv/share/gnuradio/grc/blocks
 CARGO := --manifest-path native/Cargo.toml
 
 # Recipes say `env cargo` because make 4.3 and older look commands up on the original PATH.
-.PHONY: demo test lint setup clean
+.PHONY: demo test lint companion setup clean
 
 demo: setup
 	@.venv/bin/v2v run demo
@@ -21,6 +22,9 @@ lint: setup
 	env cargo fmt $(CARGO) --all --check
 	env cargo clippy $(CARGO) --workspace --all-targets -- -D warnings
 
+companion: setup
+	env GRC_BLOCKS_PATH=$(CURDIR)/flowgraphs/blocks gnuradio-companion flowgraphs/loopback.grc
+
 setup: .venv/.installed
 
 .venv/.created: environment.yml
@@ -30,6 +34,7 @@ setup: .venv/.installed
 .venv/.installed: .venv/.created pyproject.toml requirements.txt tools/build_backend.py $(NATIVE)
 	@echo "Building v2v, its PHY and liboqs (a few minutes the first time)."
 	@.venv/bin/python -m pip install --quiet --root-user-action=ignore --requirement requirements.txt
+	@if [ -d $(GRC_BLOCKS) ]; then ln -sfr flowgraphs/blocks/*.block.yml $(GRC_BLOCKS); fi
 	@touch $@
 
 clean:

@@ -12,7 +12,7 @@ from v2v.wire import j2735
 INTERVAL_NS = 100 * MS
 _JITTER_NS = 5 * MS
 
-MAX_BSM_BYTES = 188
+MAX_BSM_BYTES = 180
 """A BSM of ours with every optional field and a full path history."""
 
 _PATH_ERROR_M = 1.0

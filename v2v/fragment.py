@@ -5,6 +5,7 @@ candidates, and a few combinations are tried. That bounds the work; it does not 
 attacker from spoiling a message.
 """
 
+from collections import OrderedDict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from itertools import product
@@ -64,7 +65,7 @@ class Assembly:
 
 class Reassembler:
     def __init__(self) -> None:
-        self._assemblies: dict[tuple[bytes, Hashable], Assembly] = {}  # Oldest first.
+        self._assemblies: OrderedDict[tuple[bytes, Hashable], Assembly] = OrderedDict()
         self._by_signer: dict[bytes, list[Assembly]] = {}
 
     def find(
@@ -75,7 +76,7 @@ class Reassembler:
         if assembly := self._assemblies.get((signer, key)):
             return assembly, None
         evicted = None
-        if len(siblings := self._by_signer.get(signer, ())) == MAX_PER_SIGNER:
+        if len(siblings := self._by_signer.get(signer, [])) == MAX_PER_SIGNER:
             evicted = siblings[0]
         elif len(self._assemblies) == MAX_TOTAL:
             evicted = next(iter(self._assemblies.values()))

@@ -7,7 +7,7 @@ the same code runs over the air, in loopback and in virtual time.
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from operator import attrgetter
 
 from v2v._native.wire import Bsm, WireError, read_frame
 from v2v.beacon import Beacon
@@ -31,13 +31,12 @@ from v2v.wire.frame import BSM_PSID, FCS_BYTES, write_frame
 
 QUEUE_TIMEOUT_NS = 100 * MS
 MAX_QUEUE = 4096
-_FIX_INTERVAL_NS = 10 * MS
+_FIX_INTERVAL_NS = 20 * MS
+_HEARD_NS = attrgetter("heard_ns")
 
 
-class Output(NamedTuple):
-    frames: Sequence[bytes]
-    events: Sequence[Sent | Received]
-    wake_ns: int  # Call `advance` again at this time, and after each `receive`.
+Output = tuple[Sequence[bytes], Sequence[Sent | Received], int]
+"""Frames to send, events, and when to call `advance` again. Call it after `receive` too."""
 
 
 @dataclass(frozen=True)
@@ -115,10 +114,11 @@ class Station:
             elif queue:
                 self._check(queue.popleft()[1], now_ns)
 
-        work_ns = now_ns if queue or self._outbox else self._beacon_ns
-        wake_ns = min(max(work_ns, self._free_ns), self._tick_ns)
+        wake_ns = now_ns if queue or self._outbox else self._beacon_ns
+        if wake_ns < self._free_ns:
+            wake_ns = self._free_ns
         events, self._events = self._events, []
-        return Output(frames, events, wake_ns)
+        return frames, events, wake_ns if wake_ns < self._tick_ns else self._tick_ns
 
     def stop_sending(self) -> None:
         self._beacon_ns = NEVER
@@ -223,15 +223,15 @@ class Station:
             if claim.threat and outcome is Outcome.VALID:
                 application = claim.threat.application
 
-        pdus = claim.pdus
-        first = last = pdus[0]
-        if len(pdus) > 1:
-            pdus = sorted(pdus, key=lambda pdu: pdu.heard_ns)
-            first, last = pdus[0], pdus[-1]
+        first = last = claim.pdus[0]
+        frame_ids = [first.frame_id]
+        if len(claim.pdus) > 1:
+            pdus = sorted(claim.pdus, key=_HEARD_NS)
+            first, last, frame_ids = pdus[0], pdus[-1], [pdu.frame_id for pdu in pdus]
         received = Received(
             outcome,
             claim.session.scheme if claim.session else "",
-            [pdu.frame_id for pdu in pdus],
+            frame_ids,
             stray,
             first.heard_ns,
             last.heard_ns,

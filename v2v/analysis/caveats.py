@@ -42,10 +42,11 @@ def warnings(manifest: dict[str, Any], channel_load: float | None) -> Iterator[s
 
 def from_counters(totals: Counter[str]) -> Iterator[str]:
     if totals["stalls"] or totals["late_samples"] > _LATE_SHARE * totals["samples"]:
+        late, worst_ms = totals["late_samples"] / totals["samples"], totals["max_lag_us"] / 1000
         yield (
-            f"This host did not keep up with 10 MS/s: {totals['late_samples'] / totals['samples']:.0%} "
-            f"of the samples were over 10 ms late, by {totals['max_lag_us'] / 1000:,.0f} ms at "
-            "worst. Air times include that. Close other programs, or use `link.kind: sim`."
+            f"This host did not keep up with 10 MS/s: {late:.0%} of the samples were over 10 ms "
+            f"late, by {worst_ms:,.0f} ms at worst. Air times include that. Close other programs, "
+            "or use `link.kind: sim`."
         )
     for name, text in _COUNTED.items():
         if totals[name]:

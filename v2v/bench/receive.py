@@ -1,5 +1,6 @@
 """The receive path, from a frame's bytes to its row in received.csv."""
 
+import gc
 import shutil
 import subprocess
 import tempfile
@@ -13,7 +14,8 @@ from typing import Any
 import yaml
 
 from v2v import registry, scenario
-from v2v.events import Received, Sent
+from v2v.drivers.vehicle_process import JOB_LIMIT
+from v2v.events import Sent
 from v2v.fleet.resolve import Plan, load
 from v2v.log.folder import HEADERS
 from v2v.log.ledger import Ledger
@@ -21,13 +23,17 @@ from v2v.model import NEVER, SECOND, Outcome
 from v2v.station import Station
 
 _ROUNDS = 5
+_LOG_BATCH = 32 * JOB_LIMIT
+_IDLE_NS = SECOND
 _ECDSA = "ecdsa-p256"
 _EAST = {"speed_mps": 25, "heading_deg": 90}
 _SENDERS = {
     # Three lanes of traffic, none of it a threat but what is in the blind spot.
     "honest": [{"count": 10, "start_m": [140, lane], **_EAST} for lane in (0, 3.6, -3.6)],
-    # The AVoD paper's attack: 5,500 validly signed threats a second.
-    "flood": [{"count": 550, "spacing_m": 0.1, "start_m": [70, 0], "heading_deg": 90}],
+    # The AVoD paper's attack: 5,500 validly signed threats a second, here in the blind spots.
+    "flood": [
+        {"count": 275, "spacing_m": 0.03, "start_m": [-1, lane], **_EAST} for lane in (3.6, -3.6)
+    ],
 }
 
 Traffic = list[tuple[int, Sequence[bytes], Sent]]
@@ -97,23 +103,32 @@ def _transmit(remote: Station) -> Traffic:
 
 
 def _receive(local: Station, ledger: Ledger, traffic: Traffic, outcomes: Counter[str]) -> float:
-    """The CPU seconds that it takes. Each message is done with before the next comes."""
+    """The CPU seconds that it takes, in the order of work of a live vehicle that is kept busy."""
     for _, _, sent in traffic:
         ledger.sent(sent)
-    name = local.name
+    gc.freeze()  # The prepared traffic is not the receiver's garbage.
     started_ns = time.process_time_ns()
-    for now_ns, frames, _ in traffic:
-        for frame in frames:
-            local.receive(frame, now_ns, 25.0)
-        events: Sequence[Sent | Received] = ()
-        while not events and now_ns != NEVER:
-            _, events, now_ns = local.advance(now_ns)
+    for batch in _in_runs(traffic, _LOG_BATCH):
+        events: list[Any] = []
+        for burst in _in_runs(batch, JOB_LIMIT):
+            for now_ns, frames, _ in burst:
+                for frame in frames:
+                    local.receive(frame, now_ns, 25.0)
+            idle_ns = now_ns + _IDLE_NS
+            while now_ns < idle_ns:
+                _, more, now_ns = local.advance(now_ns)
+                events += more
         for event in events:
-            assert isinstance(event, Received)
-            ledger.received(name, event)
-            outcomes[event.outcome] += 1
+            ledger.received(local.name, event)
+        outcomes.update([event.outcome for event in events])
     ledger.settle()
-    return (time.process_time_ns() - started_ns) / SECOND
+    spent_ns = time.process_time_ns() - started_ns
+    gc.unfreeze()
+    return spent_ns / SECOND
+
+
+def _in_runs(traffic: Traffic, size: int) -> Iterator[Traffic]:
+    return (traffic[start : start + size] for start in range(0, len(traffic), size))
 
 
 def _bare_verifier(scheme: str) -> Callable[[int], float] | None:

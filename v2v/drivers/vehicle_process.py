@@ -14,8 +14,10 @@ from v2v.events import Sent
 from v2v.model import SECOND
 from v2v.scenario import Kit, build_station
 
-# Datagrams read between two jobs, so that a flood cannot keep the processor from all work.
+# Reading and verifying take turns. Under load each does a run of its work, which is quicker than
+# switching for every message, but no run is so long that it starves the other.
 _READ_LIMIT = 64
+JOB_LIMIT = 16
 
 
 def serve(supervisor: Connection) -> None:
@@ -23,9 +25,16 @@ def serve(supervisor: Connection) -> None:
     inbox = udp.Inbox(address) if address else None
     _warm_up(kits)
     supervisor.send(Ready(inbox.address if inbox else None))
-    if inbox and supervisor not in select.select([supervisor, inbox], [], [])[0]:
+    if inbox and not _wait(supervisor, inbox, None):
         supervisor.send(Knock())
     _Loop(supervisor, inbox, kits, supervisor.recv()).run()
+
+
+def _wait(supervisor: Connection, inbox: udp.Inbox | None, timeout_s: float | None) -> bool:
+    """Wait for either to have something, and say whether the supervisor does."""
+    sources = [supervisor.fileno(), inbox.fileno()] if inbox else [supervisor.fileno()]
+    # Of the ways to wait on several sockets, only `select` times out to the microsecond.
+    return sources[0] in select.select(sources, [], [], timeout_s)[0]
 
 
 def _warm_up(kits: Sequence[Kit]) -> None:
@@ -50,12 +59,13 @@ class _Loop:
         gc.freeze()
 
     def run(self) -> None:
-        sources = [self._supervisor, self._inbox] if self._inbox else [self._supervisor]
         batch_ns = 0
         while True:
             if self._inbox:
                 self._listen(self._inbox)
-            if self._wakes[0][0] <= (now_ns := self._now_ns()):
+            for _ in range(JOB_LIMIT):
+                if self._wakes[0][0] > (now_ns := self._now_ns()):
+                    break
                 self._advance(now_ns)
             # A report waits for a lull, if one comes soon, so as not to delay a message.
             idle = self._wakes[0][0] > (now_ns := self._now_ns())
@@ -65,7 +75,7 @@ class _Loop:
             elif not idle:
                 continue
             wait_s = max(0, min(self._wakes[0][0], batch_ns) - self._now_ns()) / SECOND
-            if self._supervisor in select.select(sources, [], [], wait_s)[0]:
+            if _wait(self._supervisor, self._inbox, wait_s):
                 if self._supervisor.recv() is Order.FINISH:
                     self._batch.final = True
                     self._report(self._now_ns())

@@ -127,6 +127,7 @@ class Document:
             items = enumerate(node.value)
             return [self._convert(item, (*keys, index), place, depth + 1) for index, item in items]
 
+        assert isinstance(node, yaml.MappingNode)
         merged: dict[str, Any] = {}
         own: dict[str, Any] = {}
         here = self._places[keys]

@@ -76,9 +76,16 @@ def load(name_or_path: str, settings: Sequence[str] = ()) -> Plan:
         for name, path in _expand(fleet, vehicle, read):
             if name in members:
                 raise document.error(("vehicles", index, "name"), f"`{name}` is taken. Rename one.")
-            role = vehicle.role == "local", bool(vehicle.transmit)
-            security = vehicle.scheme, vehicle.policy, vehicle.cpu, prices(vehicle.cpu)
-            members[name] = Member(name, *role, *security, path)
+            members[name] = Member(
+                name=name,
+                listens=vehicle.role == "local",
+                transmits=bool(vehicle.transmit),
+                scheme=vehicle.scheme,
+                policy=vehicle.policy,
+                cpu=vehicle.cpu,
+                prices_ns=prices(vehicle.cpu),
+                path=path,
+            )
 
     notes: list[str] = []
     plan = Plan(document.path.stem, fleet, list(members.values()), notes)

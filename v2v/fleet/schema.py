@@ -102,15 +102,15 @@ class Versioned(Section):
 
 class Channel(Section):
     model: Annotated[str, _one_of(lambda: ["awgn", "ideal"])] | None = None
-    snr_db: float = Field(25, ge=-20, le=100)
-    cfo_hz: float = Field(11_800, ge=-1e6, le=1e6)  # 2 ppm of 5.9 GHz.
+    snr_db: float = Field(default=25, ge=-20, le=100)
+    cfo_hz: float = Field(default=11_800, ge=-1e6, le=1e6)  # 2 ppm of 5.9 GHz.
 
 
 class Link(Section):
     kind: Annotated[str, _one_of(lambda: ["loopback", "udp", "sim"])] = "loopback"
     phy: Annotated[str, _one_of(lambda: ["builtin"])] = "builtin"
     rate_mbps: float = 6
-    mtu: int = Field(1500, gt=0, le=MAX_MTU)
+    mtu: int = Field(default=1500, gt=0, le=MAX_MTU)
     channel: Channel = Channel()
     radio_address: Address | None = None
     local_address: Address | None = None
@@ -142,7 +142,7 @@ class Security(Section):
     scheme: SchemeName = "ecdsa-p256"
     policy: PolicyName = "verify-all"
     cpu: Cpu = MEASURED
-    freshness_s: Seconds = Field(30, gt=0)
+    freshness_s: Seconds = Field(default=30, gt=0)
     certificate_interval_s: Seconds | None = None
     issuer_interval_s: Seconds = 2
 
@@ -157,11 +157,11 @@ class Vehicle(Section):
     name: str | None = None
     role: Annotated[str, _one_of(lambda: ["remote", "local"])] = "remote"
     transmit: bool | None = None
-    count: int = Field(1, ge=1, le=MAX_VEHICLES)
-    spacing_m: float = Field(30, ge=0, le=10_000)
+    count: int = Field(default=1, ge=1, le=MAX_VEHICLES)
+    spacing_m: float = Field(default=30, ge=0, le=10_000)
     start_m: Annotated[tuple[Metres, Metres], _pair("east, north")] | None = None
     speed_mps: Speed | None = None
-    heading_deg: float | None = Field(None, ge=-360, le=360)
+    heading_deg: float | None = Field(default=None, ge=-360, le=360)
     events: tuple[Braking, ...] = ()
     trace: Annotated[str, AfterValidator(_beside_fleet)] | None = None
     scheme: SchemeName | None = None
@@ -188,8 +188,8 @@ class Vehicle(Section):
 
 
 class Fleet(Versioned):
-    duration_s: Seconds = Field(10, gt=0)
-    seed: int = Field(1, ge=0, lt=2**63)
+    duration_s: Seconds = Field(default=10, gt=0)
+    seed: int = Field(default=1, ge=0, lt=2**63)
     origin: (
         Annotated[
             tuple[Annotated[float, Field(ge=-89, le=89)], Annotated[float, Field(ge=-180, le=180)]],
@@ -211,8 +211,8 @@ class Fleet(Versioned):
 
 
 class Prices(Section):
-    sign: float | None = Field(None, ge=0, le=10_000)
-    verify: float | None = Field(None, ge=0, le=10_000)
+    sign: float | None = Field(default=None, ge=0, le=10_000)
+    verify: float | None = Field(default=None, ge=0, le=10_000)
 
 
 class CostTable(Versioned):

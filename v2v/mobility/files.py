@@ -95,5 +95,5 @@ def _read_nmea(text: str, notes: list[str]) -> Iterator[Fix]:
     if damaged:
         notes.append(f"{damaged} damaged sentences are left out")
     for index, (time, fix) in enumerate(fixes):
-        height_m = heights_m.get((index, time), heights_m.get((index + 1, time)))
-        yield fix._replace(elevation_m=height_m)
+        after_m = heights_m.get((index + 1, time))
+        yield fix._replace(elevation_m=heights_m.get((index, time), after_m))

@@ -75,7 +75,7 @@ class TrustStore:
 
     def resolve(self, digest: bytes, work: list[str], depth: int = 1) -> Signer | None:
         """Verify what is still unverified of a chain, noting each operation in `work`."""
-        if signer := self._verified.get(digest):
+        if signer := self.verified(digest):
             self._verified.move_to_end(digest)
             return signer
         if digest == self._root_id:

@@ -4,25 +4,14 @@ from v2v.crypto import Algorithm
 from v2v.crypto.ecdsa import EcdsaP256
 from v2v.crypto.liboqs import PostQuantum
 from v2v.fragment import MAX_FRAGMENTS
-from v2v.model import Authority, Context, Files, Step
+from v2v.model import Authority, Context, Files
 from v2v.pki import authority
-from v2v.schemes.signed.receiver import Receiver
-from v2v.schemes.signed.sender import Sender
+from v2v.schemes.signed.session import SignedSession
 from v2v.wire import ieee1609dot2, pieces
 from v2v.wire.frame import BSM_PSID
 
 # What one of our certificates holds besides its key and signature, at most.
 _CERTIFICATE_FIELD_BYTES = 64
-
-
-class SignedSession(Receiver):
-    def __init__(self, algorithm: Algorithm, context: Context) -> None:
-        super().__init__(algorithm, context)
-        if context.credentials:
-            self._sender = Sender(algorithm, context.credentials, context)
-
-    def protect(self, payload: bytes, now_ns: int, critical: bool) -> Step:
-        return self._sender.protect(payload, now_ns, critical)
 
 
 class SignedScheme:

@@ -1,5 +1,6 @@
 """Messages that wait for a certificate."""
 
+from collections import OrderedDict
 from collections.abc import Iterator
 
 from v2v.fragment import MAX_TOTAL, TIMEOUT_NS
@@ -8,7 +9,7 @@ from v2v.model import NEVER, Claim
 
 class WaitingRoom:
     def __init__(self) -> None:
-        self._claims: dict[Claim, tuple[bytes, int]] = {}  # Oldest first: digest and deadline.
+        self._claims: OrderedDict[Claim, tuple[bytes, int]] = OrderedDict()  # Digest, deadline.
         self._by_digest: dict[bytes, dict[Claim, None]] = {}
 
     def add(self, claim: Claim, digest: bytes, now_ns: int) -> Claim | None:

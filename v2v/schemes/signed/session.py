@@ -1,4 +1,4 @@
-"""Opening and verifying signed BSMs.
+"""One station's state under a signature scheme, most of which is for receiving.
 
 `open` does everything that needs no public-key operation: parsing, freshness, replay, reassembly
 and waiting for certificates. `check` verifies the chain, if it is new, and then the message.
@@ -13,6 +13,7 @@ from v2v.fragment import MAX_FRAGMENTS, Assembly, Fragment, Reassembler
 from v2v.model import Claim, Context, Outcome, Pdu, Step, Verdict
 from v2v.pki.authority import ROOT
 from v2v.pki.trust import MAX_CHAIN, Signer, TrustStore
+from v2v.schemes.signed.sender import Sender
 from v2v.schemes.signed.waiting import WaitingRoom
 from v2v.wire import pieces
 from v2v.wire.frame import BSM_PSID
@@ -23,14 +24,16 @@ from v2v.wire.ieee1609dot2 import SHA256, from_time64
 class _Evidence:
     signer: bytes
     message_hash: bytes
-    generation_us: int
+    generated_ns: int
     signature: bytes | Assembly
     # Every combination so far has failed, and the verdict waits for a better fragment.
     parked: bool = False
 
 
-class Receiver:
+class SignedSession:
     def __init__(self, algorithm: Algorithm, context: Context) -> None:
+        if context.credentials is not None:
+            self._sender = Sender(algorithm, context.credentials, context)
         self.scheme = algorithm.name
         self._tag = algorithm.tag
         self._tag_octet = bytes([algorithm.tag])
@@ -45,39 +48,40 @@ class Receiver:
         self._claims: list[Claim] = []
         self._verdicts: list[Verdict] = []
 
+    def protect(self, payload: bytes, now_ns: int, critical: bool) -> Step:
+        return self._sender.protect(payload, now_ns, critical)
+
     def open(self, pdu: Pdu, now_ns: int) -> Step | None:
         spdu = read_spdu(pdu.data)
         if isinstance(spdu, Signed):
             tag = spdu.signature_tag
-            split = tag == pieces.SIGNATURE_PIECE and spdu.signature[:1] == self._tag_octet
-            if not split and tag != self._tag:
-                return None
-            self._open_message(spdu, split, pdu, now_ns)
+            if tag == self._tag:
+                return self._open_message(spdu, False, pdu, now_ns)
+            if tag == pieces.SIGNATURE_PIECE and spdu.signature[:1] == self._tag_octet:
+                return self._open_message(spdu, True, pdu, now_ns)
         elif (
             isinstance(spdu, Other)
             and spdu.tag == pieces.CERTIFICATE_PIECE
             and spdu.content[:1] == self._tag_octet
         ):
             self._open_certificate_piece(spdu.content, pdu, now_ns)
-        else:
-            return None
-        return self._answer()
+            return self._answer()
+        return None
 
     def check(self, claim: Claim, now_ns: int) -> Step:
         evidence: _Evidence = claim.evidence
         work: list[str] = []
         signer = self._trust.resolve(evidence.signer, work)
-        generated_ns = from_time64(evidence.generation_us)
         if signer is None:
             evicted = self._trust.missing(evidence.signer)
             outcome = Outcome.UNKNOWN_SIGNER if evicted else Outcome.UNTRUSTED
         elif not (
-            signer.start_ns <= generated_ns < signer.end_ns
+            signer.start_ns <= evidence.generated_ns < signer.end_ns
             and now_ns < signer.end_ns
             and BSM_PSID in signer.psids
         ):
             outcome = Outcome.UNTRUSTED
-        elif signer.window.rejects(evidence.message_hash, evidence.generation_us):
+        elif signer.window.rejects(evidence.message_hash, evidence.generated_ns):
             outcome = Outcome.REPLAY
         elif isinstance(evidence.signature, Assembly):
             return self._check_split(claim, evidence.signature, signer, work)
@@ -104,32 +108,33 @@ class Receiver:
         )
         return step
 
-    def _open_message(self, spdu: Signed, split: bool, pdu: Pdu, now_ns: int) -> None:
-        claim = Claim(self, [pdu], spdu.payload)  # type: ignore[arg-type]
-        generation_us = spdu.generation_us
+    def _refuse(self, claim: Claim, outcome: Outcome) -> Step:
+        self._verdicts.append(Verdict(claim, outcome))
+        return self._answer()
+
+    def _open_message(self, spdu: Signed, split: bool, pdu: Pdu, now_ns: int) -> Step:
+        claim = Claim(self, [pdu], spdu.payload)
+        generation_us, expiry_us = spdu.generation_us, spdu.expiry_us
         signer = spdu.signer or self._hear_chain(spdu.certificates, now_ns)
         if not signer or generation_us is None or spdu.psid != BSM_PSID or spdu.hash != SHA256:
-            self._verdicts.append(Verdict(claim, Outcome.MALFORMED))
-            return
+            return self._refuse(claim, Outcome.MALFORMED)
         claim.generated_ns = generated_ns = from_time64(generation_us)
-        expiry_us = spdu.expiry_us
         if abs(now_ns - generated_ns) > self._freshness_ns or (
             expiry_us is not None and from_time64(expiry_us) < now_ns
         ):
-            self._verdicts.append(Verdict(claim, Outcome.STALE))
-            return
+            return self._refuse(claim, Outcome.STALE)
         message_hash = sha256(spdu.to_be_signed).digest()
         known = self._trust.verified(signer)
-        if known and known.window.rejects(message_hash, generation_us):
-            self._verdicts.append(Verdict(claim, Outcome.REPLAY))
-            return
-        claim.evidence = _Evidence(signer, message_hash, generation_us, spdu.signature)
+        if known and known.window.rejects(message_hash, generated_ns):
+            return self._refuse(claim, Outcome.REPLAY)
+        claim.evidence = _Evidence(signer, message_hash, generated_ns, spdu.signature)
         if split:
             self._open_signature_piece(claim, spdu.signature, now_ns)
-        elif known:
-            self._claims.append(claim)
+        elif known and spdu.signer:
+            return Step((claim,))  # The usual case, in which no table has changed.
         else:
             self._offer(claim, now_ns)
+        return self._answer()
 
     def _offer(self, claim: Claim, now_ns: int) -> None:
         """Hand a whole message to the station, once its certificates have been heard."""
@@ -226,5 +231,5 @@ class Receiver:
         work.append(self._operation)
         if not signer.verify(evidence.message_hash + signer.certificate_hash, signature):
             return False
-        signer.window.accept(evidence.message_hash, evidence.generation_us)
+        signer.window.accept(evidence.message_hash, evidence.generated_ns)
         return True
