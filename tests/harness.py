@@ -47,12 +47,12 @@ def bsm(**changes):
 
 
 @functools.cache
-def authority(scheme, name="ours"):
+def authority(scheme, name):
     return registry.scheme(scheme).found(START_NS)
 
 
 def session(scheme, trust=None, credentials=None, mtu=1500, counters=None):
-    trust = authority(scheme).trust if trust is None else trust
+    trust = authority(scheme, "ours").trust if trust is None else trust
     counters = Counter() if counters is None else counters
     context = Context(trust, credentials, mtu - FRAMING_BYTES, Random(1), counters)
     return registry.scheme(scheme).session(context)

@@ -112,7 +112,7 @@ def test_false_certificates_do_not_evict_a_verified_signer():
 
 @pytest.mark.parametrize("level", [44, 65, 87])
 def test_another_library_verifies_our_ml_dsa_chain(level):
-    ours = authority(f"ml-dsa-{level}")
+    ours = authority(f"ml-dsa-{level}", "ours")
     root, issuer = read_certificate(ours.trust[ROOT]), read_certificate(ours.secrets[ISSUER])
     key = getattr(mldsa, f"MLDSA{level}PublicKey").from_public_bytes(root.key[1])
     message = sha256(issuer.to_be_signed).digest() + sha256(ours.trust[ROOT]).digest()

@@ -49,7 +49,7 @@ def test_a_follower_keeps_its_distance_and_midnight_is_crossed(shared):
     assert trace.times_s[-1] == 644
     for time_s in (0, 0.5, 100):
         gap_m = apart_m(TracePath(trace).at(time_s), TracePath(trace, 30).at(time_s))
-        assert gap_m == pytest.approx(30, abs=0.3)
+        assert 29 < gap_m < 30.01  # A chord, on a bend.
 
 
 def test_a_damaged_sentence_is_left_out_and_mentioned(shared, tmp_path):

@@ -94,12 +94,12 @@ class FrameSink(gr.basic_block):  # type: ignore[misc]
             )
 
 
-class _Queue(gr.basic_block):  # type: ignore[misc]
-    """Takes frames on a thread of its own, so that `_Bursts` may sleep until one comes."""
-
+class _Bursts(gr.sync_block):  # type: ignore[misc]
     def __init__(self, modulator: Modulator) -> None:
-        super().__init__("v2v transmit queue", None, None)
+        super().__init__("v2v modulator", None, [np.complex64])
+        self.set_min_output_buffer(_BURST_BUFFER)
         self._modulator = modulator
+        self._rest: Samples = np.empty(0, np.complex64)
         self.message_port_register_in(_IN)
         self.set_msg_handler(_IN, self.handle_pdu)
 
@@ -107,19 +107,11 @@ class _Queue(gr.basic_block):  # type: ignore[misc]
         if (frame := _frame(pdu)) is not None:
             self._modulator.put(frame)
 
-
-class _Bursts(gr.sync_block):  # type: ignore[misc]
-    def __init__(self, modulator: Modulator) -> None:
-        super().__init__("v2v modulator", None, [np.complex64])
-        self.set_min_output_buffer(_BURST_BUFFER)
-        self._modulator = modulator
-        self._rest: Samples = np.empty(0, np.complex64)
-
     def work(self, input_items: Any, output_items: list[Samples]) -> int:
         if not len(self._rest):
-            burst = self._modulator.next_burst(_POLL_S)
+            burst = self._modulator.next_burst()
             if burst is None:
-                return 0
+                return 0  # The scheduler now sleeps until a message comes.
             self.add_item_tag(0, self.nitems_written(0), _PACKET_LEN, pmt.from_long(len(burst)))
             self._rest = burst
         out = output_items[0]
@@ -135,9 +127,9 @@ class Transmitter(gr.hier_block2):  # type: ignore[misc]
         super().__init__("v2v 802.11p transmitter", _NO_STREAM, _ONE_STREAM)
         modulator = Modulator(rate_mbps, mtu)
         self.counters = modulator.counters
-        self._queue, self._bursts = _Queue(modulator), _Bursts(modulator)
+        self._bursts = _Bursts(modulator)
         self.message_port_register_hier_in("in")
-        self.msg_connect(self, "in", self._queue, "in")
+        self.msg_connect(self, "in", self._bursts, "in")
         self.connect(self._bursts, self)
 
 

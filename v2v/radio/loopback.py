@@ -109,7 +109,7 @@ class _Direct:
         while not self._stopped.is_set():
             for datagram, _ in self._inbox.read(64):
                 self._modulator.put(datagram)
-            while self._air.has_room and (burst := self._modulator.next_burst(0)) is not None:
+            while self._air.has_room and (burst := self._modulator.next_burst()) is not None:
                 self._air.add(burst)
             count = self._air.fill(buffer)
             for frame in self._receiver.push(buffer[:count]):

@@ -1,8 +1,8 @@
 """Frames to bursts and samples to frames, on the built-in PHY."""
 
-import queue
 import time
 import zlib
+from collections import deque
 
 from v2v._native import phy
 from v2v.radio.air import Samples
@@ -24,29 +24,26 @@ class Modulator:
             raise ValueError(f"{rate_mbps} Mb/s is not among {phy.RATES_MBPS}")
         self._rate_mbps = rate_mbps
         self._max_bytes = min(mtu, phy.MAX_PSDU_BYTES) - _FCS_BYTES
-        self._waiting: queue.SimpleQueue[tuple[float, bytes]] = queue.SimpleQueue()
+        self._waiting: deque[tuple[float, bytes]] = deque()
         self.counters = dict.fromkeys(["transmitted", "oversize", "expired", "overflowed"], 0)
 
     def put(self, frame: bytes) -> None:
         if len(frame) > self._max_bytes:
             self.counters["oversize"] += 1
-        elif self._waiting.qsize() >= MAX_WAITING:
+        elif len(self._waiting) >= MAX_WAITING:
             self.counters["overflowed"] += 1
         else:
-            self._waiting.put((time.monotonic() + MAX_WAIT_S, frame))
+            self._waiting.append((time.monotonic() + MAX_WAIT_S, frame))
 
-    def next_burst(self, timeout_s: float) -> Samples | None:
-        while True:
-            try:
-                deadline_s, frame = self._waiting.get(timeout=timeout_s)
-            except queue.Empty:
-                return None
+    def next_burst(self) -> Samples | None:
+        while self._waiting:
+            deadline_s, frame = self._waiting.popleft()
             if time.monotonic() <= deadline_s:
-                break
+                self.counters["transmitted"] += 1
+                scrambler_seed = self.counters["transmitted"] % 127 + 1
+                return phy.modulate(with_fcs(frame), self._rate_mbps, scrambler_seed)
             self.counters["expired"] += 1
-        scrambler_seed = self.counters["transmitted"] % 127 + 1
-        self.counters["transmitted"] += 1
-        return phy.modulate(with_fcs(frame), self._rate_mbps, scrambler_seed)
+        return None
 
 
 def without_fcs(frame: phy.Frame) -> bytes:
