@@ -1,14 +1,13 @@
 //! Sixty-four complex numbers, laid out so that loops over them compile to vector instructions.
 
-use std::ops::Add;
 use std::sync::{Arc, LazyLock};
 
 use rustfft::{Fft, FftPlanner};
 
 use crate::Complex32;
+use crate::simd;
 
 pub const FFT_SIZE: usize = 64;
-const LANES: usize = 8;
 
 static FORWARD: LazyLock<Arc<dyn Fft<f32>>> =
     LazyLock::new(|| FftPlanner::new().plan_fft_forward(FFT_SIZE));
@@ -66,16 +65,10 @@ fn transform(input: impl Fn(usize) -> Complex32, output: impl Fn(Complex32) -> C
     Bins::from_fn(|k| output(buffer[k]))
 }
 
-/// The sum of `term` over all bins, in separate lanes as the compiler may not reorder additions.
+/// The sum of `term` over all bins.
 #[inline(always)]
 pub fn sum(term: impl Fn(usize) -> f32) -> f32 {
-    let mut lanes = [0.0; LANES];
-    for row in 0..FFT_SIZE / LANES {
-        for (lane, total) in lanes.iter_mut().enumerate() {
-            *total += term(row * LANES + lane);
-        }
-    }
-    lanes.into_iter().fold(0.0, Add::add)
+    simd::sum::<FFT_SIZE>(term)
 }
 
 #[inline(always)]

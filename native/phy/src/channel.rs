@@ -77,9 +77,14 @@ impl Channel {
         for row in &mut words {
             self.random.fill(row);
         }
-        let (radii, angles) = words.as_flattened().split_at(BLOCK_SAMPLES);
-        for (noise, (&radius, &angle)) in self.noise.iter_mut().zip(radii.iter().zip(angles)) {
-            *noise = gaussian(radius, angle) * self.noise_rms;
+        let (radius_bits, angle_bits) = words.as_flattened().split_at(BLOCK_SAMPLES);
+        // The Box-Muller transform. The compiler vectorises it only as two loops.
+        let mut radii = [0.0; BLOCK_SAMPLES];
+        for (value, &bits) in radii.iter_mut().zip(radius_bits) {
+            *value = radius(bits) * self.noise_rms;
+        }
+        for (noise, (&radius, &bits)) in self.noise.iter_mut().zip(radii.iter().zip(angle_bits)) {
+            *noise = direction(bits) * radius;
         }
     }
 }
@@ -89,32 +94,36 @@ fn phasor(turns: f64) -> Complex32 {
     Complex32::new(cos as f32, sin as f32)
 }
 
-/// The Box-Muller transform, to a variance of 1. Its tail ends at 6.6 standard deviations.
+/// The magnitude of complex Gaussian noise of power 1. Its tail ends at 6.6 standard deviations.
 ///
-/// The series stand in for library calls, which do not vectorise. Each is good to about 1e-6.
+/// Here and below, series good to about 1e-6 stand in for library calls, which do not vectorise.
 #[inline(always)]
-fn gaussian(radius_bits: u32, angle_bits: u32) -> Complex32 {
+fn radius(bits: u32) -> f32 {
     // A uniform number in (0, 1], split as 2^exponent * mantissa with the mantissa around 1.
-    let uniform = ((radius_bits >> 1) as i32 as f32 + 0.5) / (1_u32 << 31) as f32;
+    let uniform = ((bits >> 1) as i32 as f32 + 0.5) / (1_u32 << 31) as f32;
     let exponent = (uniform.to_bits() as i32 - FRAC_1_SQRT_2.to_bits() as i32) >> 23;
     let mantissa = f32::from_bits((uniform.to_bits() as i32 - (exponent << 23)) as u32);
     let z = (mantissa - 1.0) / (mantissa + 1.0);
     let series = polynomial(z * z, [2.0, 2.0 / 3.0, 2.0 / 5.0, 2.0 / 7.0]);
-    let radius = (exponent as f32 * LN_2 + z * series).abs().sqrt();
-
-    // An angle in the right half-plane; the lowest bit mirrors it into the left one.
-    let x = (angle_bits as i32 >> 1) as f32 * (FRAC_PI_2 / (1 << 30) as f32);
-    let sin = x * polynomial(x * x, taylor_coefficients::<1>());
-    let cos = polynomial(x * x, taylor_coefficients::<0>());
-    Complex32::new(f32::from_bits(cos.to_bits() ^ angle_bits << 31), sin) * radius
+    (exponent as f32 * LN_2 + z * series).abs().sqrt()
 }
 
-/// The series in x^2 of cos(x) when `FIRST` is 0, and of sin(x) / x when it is 1.
-const fn taylor_coefficients<const FIRST: usize>() -> [f32; 6] {
+/// A uniform point on the unit circle.
+#[inline(always)]
+fn direction(bits: u32) -> Complex32 {
+    // An angle in the right half-plane; the lowest bit mirrors it into the left one.
+    let x = (bits as i32 >> 1) as f32 * (FRAC_PI_2 / (1 << 30) as f32);
+    let sin = x * polynomial(x * x, const { taylor_coefficients(1) });
+    let cos = polynomial(x * x, const { taylor_coefficients(0) });
+    Complex32::new(f32::from_bits(cos.to_bits() ^ bits << 31), sin)
+}
+
+/// The series in x^2 of cos(x) when `first` is 0, and of sin(x) / x when it is 1.
+const fn taylor_coefficients(first: usize) -> [f32; 6] {
     let mut terms = [1.0; 6];
     let mut n = 1;
     while n < terms.len() {
-        terms[n] = -terms[n - 1] / ((2 * n + FIRST) * (2 * n + FIRST - 1)) as f32;
+        terms[n] = -terms[n - 1] / ((2 * n + first) * (2 * n + first - 1)) as f32;
         n += 1;
     }
     terms
@@ -164,7 +173,7 @@ mod tests {
     fn the_series_match_the_library_functions() {
         for bits in (0..=u32::MAX).step_by(65_521).chain([1, 2, u32::MAX]) {
             let power = -((f64::from(bits >> 1) + 0.5) / 2_f64.powi(31)).ln();
-            let noise = gaussian(bits, bits.reverse_bits());
+            let noise = direction(bits.reverse_bits()) * radius(bits);
             assert!((f64::from(noise.norm_sqr()) - power).abs() < 1e-5 * (1.0 + power));
         }
     }

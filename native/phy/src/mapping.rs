@@ -65,16 +65,26 @@ impl Mapping {
         let code = code.as_flattened();
         let mut bins = Bins::ZERO;
         for (axis, coordinates) in self.axes.iter().zip([&mut bins.re, &mut bins.im]) {
-            for (carrier, &bin) in DATA_BINS.iter().enumerate() {
-                let bits = axis.iter().map(|places| code[usize::from(places[carrier])]);
-                let label = bits.fold(0, |label, bit| label << 1 | bit);
-                coordinates[bin] = self.levels[usize::from(label & 7)];
+            match axis.len() {
+                1 => self.map_axis::<1>(axis, code, coordinates),
+                2 => self.map_axis::<2>(axis, code, coordinates),
+                _ => self.map_axis::<3>(axis, code, coordinates),
             }
         }
         for (bin, value) in PILOTS {
             bins.re[bin] = value * pilot_polarity(symbol);
         }
         bins
+    }
+
+    #[inline(always)]
+    fn map_axis<const BITS: usize>(&self, axis: &[Places], code: &[u8], out: &mut [f32; FFT_SIZE]) {
+        let axis = &axis[..BITS];
+        for (carrier, &bin) in DATA_BINS.iter().enumerate() {
+            let bits = axis.iter().map(|places| code[usize::from(places[carrier])]);
+            let label = bits.fold(0, |label, bit| label << 1 | usize::from(bit));
+            out[bin % FFT_SIZE] = self.levels[label % 8];
+        }
     }
 
     /// Writes soft bits, positive for 1, and leaves the punctured places alone.

@@ -17,3 +17,18 @@ pub fn widest<T>(work: impl FnOnce() -> T) -> T {
     }
     work()
 }
+
+/// The sum of `N` terms, a multiple of eight, in an order that vectorises.
+#[inline(always)]
+pub fn sum<const N: usize>(term: impl Fn(usize) -> f32) -> f32 {
+    let mut lanes = [0.0; 8];
+    for (lane, total) in lanes.iter_mut().enumerate() {
+        *total = term(lane);
+    }
+    for row in 1..N / 8 {
+        for (lane, total) in lanes.iter_mut().enumerate() {
+            *total += term(row * 8 + lane);
+        }
+    }
+    lanes.into_iter().sum()
+}

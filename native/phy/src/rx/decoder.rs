@@ -1,20 +1,20 @@
 //! Decodes one frame, a symbol at a time as its samples arrive.
 //!
-//! After each symbol the Viterbi decoder's best path so far is mapped back to subcarriers for the
+//! The Viterbi decoder's best path so far is mapped back to subcarriers for the
 //! equaliser to learn from. It errs far less than slicing each subcarrier does, and is as prompt.
 
 use super::Frame;
 use super::equalizer::Equalizer;
-use super::history::History;
+use super::history::{History, Samples};
 use super::sync::Preamble;
-use crate::bins::FFT_SIZE;
+use crate::Rate;
+use crate::bins::{Bins, FFT_SIZE};
 use crate::coding::{fcs_is_good, scramble, scrambler_seed};
 use crate::mapping::Mapping;
 use crate::rate::{SERVICE_BITS, TAIL_BITS};
 use crate::signal::{SIGNAL_BITS, Signal};
 use crate::simd::widest;
 use crate::viterbi::Viterbi;
-use crate::{Complex32, Rate};
 
 /// How a frame ended.
 pub enum Outcome {
@@ -52,28 +52,27 @@ impl Decoder {
 
     /// Decodes the next symbol, whose samples must have arrived.
     pub fn step(&mut self, history: &History) -> Option<Outcome> {
-        self.decode(history.array(self.equalizer.window()))
+        self.decode(history.samples(self.equalizer.window()))
     }
 
     /// Ends the frame with the stream. The code can make up for a few missing samples.
     pub fn finish(mut self, history: &History) -> Outcome {
-        let window = self.equalizer.window().min(history.end());
-        let arrived = history.slice(window, (history.end() - window) as usize);
-        let mut samples = [Complex32::ZERO; FFT_SIZE];
-        samples.iter_mut().zip(arrived).for_each(|(sample, arrived)| *sample = *arrived);
-        match self.decode(&samples) {
+        let mut padded = Bins::ZERO;
+        for (n, sample) in (0..FFT_SIZE).zip(history.since(self.equalizer.window())) {
+            padded.set(n, sample);
+        }
+        match self.decode(Samples { re: &padded.re, im: &padded.im }) {
             Some(Outcome::Good(frame)) => Outcome::Good(frame),
             _ => Outcome::Truncated,
         }
     }
 
-    fn decode(&mut self, samples: &[Complex32; FFT_SIZE]) -> Option<Outcome> {
-        if widest(
+    fn decode(&mut self, samples: Samples<FFT_SIZE>) -> Option<Outcome> {
+        let heard = widest(
             #[inline(always)]
             || self.demodulate(samples),
-        )
-        .is_none()
-        {
+        );
+        if !heard {
             return Some(Outcome::Truncated);
         }
         let Some(signal) = self.signal else {
@@ -88,18 +87,22 @@ impl Decoder {
         complete.then(|| self.frame(signal).map_or(Outcome::BadFcs, Outcome::Good))
     }
 
+    /// Returns whether the signal is still there.
     #[inline(always)]
-    fn demodulate(&mut self, samples: &[Complex32; FFT_SIZE]) -> Option<()> {
+    fn demodulate(&mut self, samples: Samples<FFT_SIZE>) -> bool {
         let rate = self.signal.map_or(Rate::SIGNAL, |signal| signal.rate);
         let mapping = Mapping::of(rate);
-        let seen = self.equalizer.observe(samples)?;
+        let seen = self.equalizer.observe(samples);
         let soft = &mut [[0; 2]; Rate::MAX_DATA_BITS][..rate.data_bits];
         mapping.demap(&seen.matched, &seen.gains, soft);
         self.viterbi.advance(soft);
-        let code = &mut [[0; 2]; Rate::MAX_DATA_BITS][..rate.data_bits];
-        self.viterbi.best_code(code);
-        self.equalizer.learn(&seen, &mapping.map(code, self.equalizer.symbol()));
-        Some(())
+        if self.equalizer.wants_to_learn(rate) {
+            let code = &mut [[0; 2]; Rate::MAX_DATA_BITS][..rate.data_bits];
+            self.viterbi.best_code(code);
+            self.equalizer.learn(&seen, &mapping.map(code, self.equalizer.symbol()));
+        }
+        self.equalizer.advance();
+        self.equalizer.has_signal()
     }
 
     fn frame(&self, Signal { rate, psdu_bytes }: Signal) -> Option<Frame> {

@@ -4,14 +4,17 @@
 //! repeating. Each correlation is divided by the power of its own two blocks, so that neither the
 //! scale nor a step in gain nor an impulse can sway the result.
 
-use std::array::from_fn;
+use rustfft::num_complex::Complex64;
+use wide::f32x4;
 
+use super::history::Samples;
 use crate::Complex32;
 use crate::bins::FFT_SIZE;
 use crate::ofdm::{LONG_GUARD_SAMPLES, SHORT_PERIOD_SAMPLES, TRAINING_SAMPLES};
 
 pub const BLOCK_SAMPLES: usize = SHORT_PERIOD_SAMPLES;
 const LONG_LAG_BLOCKS: usize = FFT_SIZE / BLOCK_SAMPLES;
+const RING_BLOCKS: usize = (LONG_LAG_BLOCKS + 1).next_power_of_two();
 /// The blocks of each training field that repeat an earlier one.
 const SHORT_REPEATS: usize = TRAINING_SAMPLES / BLOCK_SAMPLES - 1;
 const LONG_REPEATS: usize = TRAINING_SAMPLES / BLOCK_SAMPLES - LONG_LAG_BLOCKS;
@@ -39,21 +42,19 @@ pub struct Candidate {
     pub cue: Cue,
 }
 
+/// Every sample passes through here, and loops this short do not vectorise by themselves.
 #[derive(Clone, Copy, Default)]
 struct Block {
-    re: [f32; BLOCK_SAMPLES],
-    im: [f32; BLOCK_SAMPLES],
+    re: [f32x4; 4],
+    im: [f32x4; 4],
     energy: f32,
 }
 
 impl Block {
     #[inline(always)]
-    fn load(&mut self, samples: &[Complex32; BLOCK_SAMPLES]) {
-        let mean_re = total(|n| samples[n].re) / BLOCK_SAMPLES as f32;
-        let mean_im = total(|n| samples[n].im) / BLOCK_SAMPLES as f32;
-        self.re = from_fn(|n| samples[n].re - mean_re);
-        self.im = from_fn(|n| samples[n].im - mean_im);
-        self.energy = total(|n| self.re[n] * self.re[n] + self.im[n] * self.im[n]);
+    fn new(samples: Samples<BLOCK_SAMPLES>) -> Self {
+        let (re, im) = (without_mean(samples.re), without_mean(samples.im));
+        Self { re, im, energy: total(|n| re[n] * re[n] + im[n] * im[n]) }
     }
 
     #[inline(always)]
@@ -64,12 +65,18 @@ impl Block {
     }
 }
 
-/// Adds in pairs, which vectorises and makes the mean of a constant exact.
 #[inline(always)]
-fn total(term: impl Fn(usize) -> f32) -> f32 {
-    let eight: [f32; 8] = from_fn(|n| term(n) + term(n + 8));
-    let four: [f32; 4] = from_fn(|n| eight[n] + eight[n + 4]);
-    (four[0] + four[2]) + (four[1] + four[3])
+fn without_mean(values: &[f32; BLOCK_SAMPLES]) -> [f32x4; 4] {
+    let row = |n: usize| f32x4::new(values.as_chunks().0[n]);
+    let mean = f32x4::splat(total(row) / BLOCK_SAMPLES as f32);
+    [row(0) - mean, row(1) - mean, row(2) - mean, row(3) - mean]
+}
+
+/// Adds in pairs, which makes the mean of a constant exact.
+#[inline(always)]
+fn total(row: impl Fn(usize) -> f32x4) -> f32 {
+    let [a, b, c, d] = ((row(0) + row(1)) + (row(2) + row(3))).to_array();
+    (a + c) + (b + d)
 }
 
 #[derive(Default)]
@@ -92,13 +99,39 @@ impl PeakFinder {
     }
 }
 
+/// The mean of the latest `N` correlations.
+struct MovingMean<const N: usize> {
+    values: [Complex32; N],
+    oldest: usize,
+    /// The terms are at most 1, so in double precision rounding never builds up to matter.
+    total: Complex64,
+}
+
+impl<const N: usize> Default for MovingMean<N> {
+    fn default() -> Self {
+        Self { values: [Complex32::ZERO; N], oldest: 0, total: Complex64::ZERO }
+    }
+}
+
+impl<const N: usize> MovingMean<N> {
+    #[inline(always)]
+    fn step(&mut self, value: Complex32) -> Complex32 {
+        let widen = |x: Complex32| Complex64::new(x.re.into(), x.im.into());
+        let dropped = std::mem::replace(&mut self.values[self.oldest], value);
+        self.oldest = if self.oldest + 1 == N { 0 } else { self.oldest + 1 };
+        self.total += widen(value) - widen(dropped);
+        Complex32::new(self.total.re as f32, self.total.im as f32) * (1.0 / N as f32)
+    }
+}
+
 #[derive(Default)]
 pub struct Detector {
-    /// Rings, indexed by the block's number.
-    blocks: [Block; 8],
-    short: [Complex32; 16],
-    long: [Complex32; 16],
+    /// A ring, indexed by the block's number.
+    blocks: [Block; RING_BLOCKS],
     count: usize,
+    short: MovingMean<SHORT_REPEATS>,
+    long: MovingMean<LONG_REPEATS>,
+    short_under_long: MovingMean<LONG_REPEATS>,
     short_peak: PeakFinder,
     long_peak: PeakFinder,
 }
@@ -106,27 +139,18 @@ pub struct Detector {
 impl Detector {
     /// Takes the block that ends just before `now`.
     #[inline(always)]
-    pub fn step(
-        &mut self,
-        samples: &[Complex32; BLOCK_SAMPLES],
-        now: i64,
-        found: &mut Vec<Candidate>,
-    ) {
+    pub fn step(&mut self, samples: Samples<BLOCK_SAMPLES>, now: i64, found: &mut Vec<Candidate>) {
         self.count = self.count.wrapping_add(1);
-        let ago = |blocks: usize, ring: usize| self.count.wrapping_sub(blocks) % ring;
-        self.blocks[ago(0, 8)].load(samples);
-        let block = &self.blocks[ago(0, 8)];
-        self.short[ago(0, 16)] = block.correlation(&self.blocks[ago(1, 8)]);
-        self.long[ago(0, 16)] = block.correlation(&self.blocks[ago(LONG_LAG_BLOCKS, 8)]);
-
-        let mean = |ring: &[Complex32; 16], blocks: usize| {
-            (0..blocks).map(|n| ring[ago(n, 16)]).sum::<Complex32>() * (1.0 / blocks as f32)
-        };
-        let short = mean(&self.short, SHORT_REPEATS);
-        let mut long = mean(&self.long, LONG_REPEATS);
+        let ago = |blocks: usize| self.count.wrapping_sub(blocks) % RING_BLOCKS;
+        let block = Block::new(samples);
+        let short = block.correlation(&self.blocks[ago(1)]);
+        let long = block.correlation(&self.blocks[ago(LONG_LAG_BLOCKS)]);
+        self.blocks[ago(0)] = block;
+        let short_under_long = self.short_under_long.step(short);
+        let (short, mut long) = (self.short.step(short), self.long.step(long));
         // What repeats every 16 samples repeats every 64 too, but is not the long field.
         if long.norm_sqr() > LONG_THRESHOLD * LONG_THRESHOLD
-            && 2.0 * mean(&self.short, LONG_REPEATS).norm_sqr() > long.norm_sqr()
+            && 2.0 * short_under_long.norm_sqr() > long.norm_sqr()
         {
             long = Complex32::ZERO;
         }

@@ -3,14 +3,14 @@
 use std::f64::consts::TAU;
 
 use super::frontend::FrontEnd;
-use super::history::History;
+use super::history::{History, Samples};
 use super::kalman::Kalman;
 use super::meter::Meter;
 use super::response::Response;
 use super::sync::Preamble;
-use crate::Complex32;
 use crate::bins::{Bins, FFT_SIZE, complex_sum, sum};
 use crate::ofdm::{LONG_TRAINING, PILOTS, SAMPLE_RATE_HZ, SYMBOL_SAMPLES, USED, pilot_polarity};
+use crate::{Complex32, Rate};
 
 /// The variance, in square radians, that the oscillators' phase noise adds per symbol.
 const PHASE_WANDER: f32 = 0.02 * 0.02;
@@ -44,6 +44,8 @@ pub struct Equalizer {
     /// The next symbol's number, SIGNAL being 0, and the start of its window.
     symbol: usize,
     window: i64,
+    /// Symbols since the last one that was learnt from.
+    unlearnt_symbols: usize,
     /// What the carrier does on top of the preamble's offset.
     phase_rad: f64,
     frequency_rad_per_symbol: f32,
@@ -62,14 +64,14 @@ impl Equalizer {
         let mut front_end = FrontEnd::new(history, preamble);
         let [first, second] = [0, FFT_SIZE as i64].map(|offset| {
             let window = preamble.window + offset;
-            let received = front_end.spectrum(history.array(window), window, 0.0);
+            let received = front_end.spectrum(history.samples(window), window, 0.0);
             Bins::from_fn(|k| received.at(k) * LONG_TRAINING.re[k])
         });
         let meter = Meter::new(first, second);
         let noise = meter.noise();
         let response = Response::new(Bins::from_fn(|k| (first.at(k) + second.at(k)) * 0.5), noise);
 
-        // The variance of the preamble's offset, from 76 products of samples, plus Doppler.
+        // The variance of the preamble's offset, from 72 products of samples, plus Doppler.
         let noise_to_signal = 10_f32.powf(-meter.snr_db() / 10.0).min(2.0);
         let variance = 0.02 * noise_to_signal * (1.0 + noise_to_signal / 2.0) + 0.02 * 0.02;
         let mut phase_filter = Kalman::new(0.0, variance);
@@ -80,6 +82,7 @@ impl Equalizer {
             response,
             meter,
             symbol: 0,
+            unlearnt_symbols: 1,
             window: preamble.window + (FFT_SIZE + SYMBOL_SAMPLES) as i64,
             phase_rad: 0.0,
             frequency_rad_per_symbol: 0.0,
@@ -100,17 +103,21 @@ impl Equalizer {
         self.window
     }
 
-    /// The next symbol, its phase corrected by its pilots, or `None` if the signal has gone.
+    /// Whether anything is still being received.
     #[inline(always)]
-    pub fn observe(&mut self, samples: &[Complex32; FFT_SIZE]) -> Option<Observation> {
+    pub fn has_signal(&self) -> bool {
+        let power = sum(|k| self.response.smooth.at(k).norm_sqr()) / FFT_SIZE as f32;
+        (MIN_POWER..f32::INFINITY).contains(&power)
+    }
+
+    /// The next symbol, its phase corrected by its pilots.
+    #[inline(always)]
+    pub fn observe(&mut self, samples: Samples<FFT_SIZE>) -> Observation {
         let received = self.front_end.spectrum(samples, self.window, self.phase_rad);
         let channel = &self.response.smooth;
         let mut gains = [0.0; FFT_SIZE];
         for (k, gain) in gains.iter_mut().enumerate() {
             *gain = channel.at(k).norm_sqr() * USED[k];
-        }
-        if !(MIN_POWER..f32::INFINITY).contains(&(sum(|k| gains[k]) / FFT_SIZE as f32)) {
-            return None;
         }
 
         let (mut pilots, mut pilot_power) = (Complex32::ZERO, 0.0);
@@ -121,10 +128,23 @@ impl Equalizer {
         let phase_rad = self.learn_phase(pilots * pilot_polarity(self.symbol), pilot_power);
         let back = Complex32::cis(-phase_rad);
         let matched = Bins::from_fn(|k| received.at(k) * back * self.response.smooth.at(k).conj());
-        Some(Observation { matched, gains, received, phase_rad })
+        Observation { matched, gains, received, phase_rad }
     }
 
-    /// Learns from what the decoder believes was `sent`, and moves on to the next symbol.
+    /// Whether `learn` should be called for the symbol just observed.
+    ///
+    /// Learning costs as much as all the rest of a symbol's decoding. So after the first few
+    /// symbols, coarse constellations learn from only some, and the others make do with pilots.
+    pub fn wants_to_learn(&self, rate: Rate) -> bool {
+        let stride = match rate.carrier_bits {
+            1 | 2 => 4,
+            4 => 2,
+            _ => 1,
+        };
+        self.symbol < stride || self.unlearnt_symbols >= stride
+    }
+
+    /// Learns from what the decoder believes was `sent`.
     #[inline(always)]
     pub fn learn(&mut self, seen: &Observation, sent: &Bins) {
         let agreement = complex_sum(|k| seen.matched.at(k) * sent.at(k).conj());
@@ -136,11 +156,17 @@ impl Equalizer {
         self.front_end.learn_dc(&Bins::from_fn(|k| seen.received.at(k) - expected(k)));
         let received = Bins::from_fn(|k| seen.received.at(k) * turn.conj());
         self.meter.update(&received, sent);
-        self.response.update(&received, sent, self.meter.noise());
+        let since = std::mem::take(&mut self.unlearnt_symbols);
+        self.response.update(&received, sent, self.meter.noise(), since as f32);
+    }
 
+    /// Moves on to the next symbol.
+    #[inline(always)]
+    pub fn advance(&mut self) {
         self.phase_rad += f64::from(self.frequency_rad_per_symbol);
         self.phase_filter.predict(1.0, PHASE_WANDER, FREQUENCY_WANDER);
         self.symbol += 1;
+        self.unlearnt_symbols += 1;
         self.window += SYMBOL_SAMPLES as i64;
         if self.symbol.is_multiple_of(TIMING_SYMBOLS) {
             self.follow_clock();

@@ -1,6 +1,8 @@
 //! From samples to subcarriers: removes the DC offset, the input's scale and the carrier's phase.
 
-use super::history::History;
+use std::f64::consts::TAU;
+
+use super::history::{History, Samples};
 use super::sync::Preamble;
 use crate::Complex32;
 use crate::bins::{Bins, FFT_SIZE, complex_sum, sum};
@@ -27,8 +29,8 @@ pub struct FrontEnd {
 impl FrontEnd {
     #[inline(always)]
     pub fn new(history: &History, preamble: &Preamble) -> Self {
-        let samples = history.array::<{ 2 * FFT_SIZE }>(preamble.window);
-        let power = |n: usize| (samples[n] - preamble.dc).norm_sqr();
+        let samples = history.samples::<{ 2 * FFT_SIZE }>(preamble.window);
+        let power = |n: usize| (samples.at(n) - preamble.dc).norm_sqr();
         let energy = sum(|n| power(n) + power(n + FFT_SIZE)) / 2.0;
         let gain = (USED_CARRIERS as f32 / FFT_SIZE as f32).sqrt() / energy.sqrt();
 
@@ -54,16 +56,11 @@ impl FrontEnd {
 
     /// The subcarriers in the window at `position`, turned back by a further `phase_rad`.
     #[inline(always)]
-    pub fn spectrum(
-        &mut self,
-        samples: &[Complex32; FFT_SIZE],
-        position: i64,
-        phase_rad: f64,
-    ) -> Bins {
+    pub fn spectrum(&mut self, samples: Samples<FFT_SIZE>, position: i64, phase_rad: f64) -> Bins {
         let angle = self.cfo_rad_per_sample * (position - self.origin) as f64 + phase_rad;
-        let (sin, cos) = angle.sin_cos();
-        self.phasor = Complex32::new(cos as f32, -sin as f32);
-        Bins::from_fn(|n| (samples[n] - self.dc) * (self.ramp.at(n) * self.phasor)).fft()
+        let whole_turns = (angle * (1.0 / TAU)) as i64;
+        self.phasor = Complex32::cis((whole_turns as f64 * TAU - angle) as f32);
+        Bins::from_fn(|n| (samples.at(n) - self.dc) * (self.ramp.at(n) * self.phasor)).fft()
     }
 
     /// Learns the DC offset from what the frame does not explain in the latest spectrum.

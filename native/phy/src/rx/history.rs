@@ -10,45 +10,75 @@ const CAPACITY_SAMPLES: usize = 4 * CHUNK_SAMPLES;
 /// Sums of squares of anything greater would overflow.
 const MAX_AMPLITUDE: f32 = 1e17;
 
+/// Consecutive samples, their parts apart as vector instructions want them.
+#[derive(Clone, Copy)]
+pub struct Samples<'a, const N: usize> {
+    pub re: &'a [f32; N],
+    pub im: &'a [f32; N],
+}
+
+impl<const N: usize> Samples<'_, N> {
+    #[inline(always)]
+    pub fn at(&self, n: usize) -> Complex32 {
+        Complex32::new(self.re[n], self.im[n])
+    }
+}
+
 pub struct History {
-    samples: Vec<Complex32>,
+    re: Vec<f32>,
+    im: Vec<f32>,
     first: i64,
+    length: usize,
 }
 
 impl History {
     /// Silence precedes the stream, so that a frame may start before sample 0.
     pub fn new() -> Self {
-        Self { samples: vec![Complex32::ZERO; KEPT_SAMPLES], first: -(KEPT_SAMPLES as i64) }
+        let silence = vec![0.0; CAPACITY_SAMPLES];
+        Self {
+            re: silence.clone(),
+            im: silence,
+            first: -(KEPT_SAMPLES as i64),
+            length: KEPT_SAMPLES,
+        }
     }
 
     /// The position of the next sample to arrive.
     pub fn end(&self) -> i64 {
-        self.first + self.samples.len() as i64
+        self.first + self.length as i64
     }
 
     /// Appends samples, with zero in place of NaN, infinities and absurd values.
     #[inline(always)]
     pub fn append(&mut self, chunk: &[Complex32]) {
-        if self.samples.len() + chunk.len() > CAPACITY_SAMPLES {
-            let stale = self.samples.len() - KEPT_SAMPLES;
-            self.samples.drain(..stale);
+        if self.length + chunk.len() > CAPACITY_SAMPLES {
+            let stale = self.length - KEPT_SAMPLES;
+            self.re.copy_within(stale..self.length, 0);
+            self.im.copy_within(stale..self.length, 0);
             self.first += stale as i64;
+            self.length = KEPT_SAMPLES;
         }
         let sane = |value: f32| if value.abs() < MAX_AMPLITUDE { value } else { 0.0 };
-        let from = self.samples.len();
-        self.samples.extend_from_slice(chunk);
-        for sample in &mut self.samples[from..] {
-            *sample = Complex32::new(sane(sample.re), sane(sample.im));
+        let free = self.re[self.length..].iter_mut().zip(&mut self.im[self.length..]);
+        for ((re, im), sample) in free.zip(chunk) {
+            (*re, *im) = (sane(sample.re), sane(sample.im));
         }
+        self.length += chunk.len();
     }
 
+    /// The `N` samples from `start`, all of which must have arrived.
     #[inline(always)]
-    pub fn slice(&self, start: i64, length: usize) -> &[Complex32] {
-        &self.samples[(start - self.first) as usize..][..length]
+    pub fn samples<const N: usize>(&self, start: i64) -> Samples<'_, N> {
+        debug_assert!(start + N as i64 <= self.end());
+        let [re, im] = [&self.re, &self.im].map(|part| {
+            part[(start - self.first) as usize..].first_chunk().expect("the samples have arrived")
+        });
+        Samples { re, im }
     }
 
-    #[inline(always)]
-    pub fn array<const N: usize>(&self, start: i64) -> &[Complex32; N] {
-        self.slice(start, N).try_into().expect("the slice has N samples")
+    /// The samples from `start` to the newest.
+    pub fn since(&self, start: i64) -> impl Iterator<Item = Complex32> + Clone {
+        let range = ((start - self.first) as usize).min(self.length)..self.length;
+        self.re[range.clone()].iter().zip(&self.im[range]).map(|(&re, &im)| Complex32::new(re, im))
     }
 }

@@ -2,7 +2,7 @@
 
 /// The covariance of the errors in a value and in its rate. Time is counted in symbols.
 pub struct Kalman {
-    pub value_variance: f32,
+    value_variance: f32,
     covariance: f32,
     rate_variance: f32,
 }
@@ -12,11 +12,15 @@ impl Kalman {
         Self { value_variance, covariance: 0.0, rate_variance }
     }
 
+    /// The variance of the value extrapolated by `symbols`.
+    pub fn variance_after(&self, symbols: f32) -> f32 {
+        self.value_variance + symbols * (2.0 * self.covariance + symbols * self.rate_variance)
+    }
+
     /// Moves on by `symbols`, during which the value and the rate wander by these variances.
     pub fn predict(&mut self, symbols: f32, value_wander: f32, rate_wander: f32) {
-        let covariance = self.covariance + symbols * self.rate_variance;
-        self.value_variance += symbols * (self.covariance + covariance) + value_wander;
-        self.covariance = covariance;
+        self.value_variance = self.variance_after(symbols) + value_wander;
+        self.covariance += symbols * self.rate_variance;
         self.rate_variance += rate_wander;
     }
 

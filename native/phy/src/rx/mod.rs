@@ -21,8 +21,9 @@ use self::sync::Synchroniser;
 use crate::simd::widest;
 use crate::{Complex32, Rate};
 
-/// Frames decoded at once. This bounds the memory and the work that false lengths can demand.
-const MAX_DECODERS: usize = 4;
+/// Frames decoded at once, which bounds the memory and the work that false lengths can demand. A
+/// frame is hardly ever decodable once two later preambles have been heard through it.
+const MAX_DECODERS: usize = 2;
 /// Preambles closer than this are one, seen twice. It is under 64 so that a lock on the wrong
 /// training symbol does not rule out the right one.
 const SAME_PREAMBLE_SAMPLES: i64 = 40;
@@ -120,7 +121,7 @@ impl Receiver {
     fn scan(&mut self, chunk: &[Complex32]) {
         self.history.append(chunk);
         while self.detected_until + BLOCK_SAMPLES as i64 <= self.history.end() {
-            let block = self.history.array(self.detected_until);
+            let block = self.history.samples(self.detected_until);
             self.detected_until += BLOCK_SAMPLES as i64;
             let now = self.detected_until;
             self.detector.step(block, now, &mut self.candidates);

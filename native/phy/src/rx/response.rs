@@ -27,6 +27,8 @@ pub struct Response {
     /// The best estimate. In the unused subcarriers it is what the taps extrapolate to.
     pub smooth: Bins,
     raw: Bins,
+    /// How far past the last known symbol `raw` has been extrapolated.
+    lead_symbols: f32,
     rate: Bins,
     filter: Kalman,
 }
@@ -36,32 +38,34 @@ impl Response {
     #[inline(always)]
     pub fn new(raw: Bins, noise: f32) -> Self {
         let filter = Kalman::new(noise.max(MIN_NOISE) / 2.0, FIRST_RATE_VARIANCE);
-        let mut response = Self { smooth: Bins::ZERO, raw, rate: Bins::ZERO, filter };
+        let mut response =
+            Self { smooth: Bins::ZERO, raw, lead_symbols: 0.0, rate: Bins::ZERO, filter };
         for _ in 0..FIRST_PASSES {
             response.denoise(noise / 2.0);
         }
         response
     }
 
-    /// Learns from a symbol whose content is known, and predicts the response for the next.
+    /// Learns from a symbol whose content is known, `since` symbols after the last such.
+    ///
+    /// `smooth` then holds the response expected midway through the next `since` symbols.
     #[inline(always)]
-    pub fn update(&mut self, received: &Bins, sent: &Bins, noise: f32) {
+    pub fn update(&mut self, received: &Bins, sent: &Bins, noise: f32, since: f32) {
         let assumed_noise = noise.max(MIN_NOISE);
-        self.filter.predict(1.0, 0.0, RATE_WANDER);
+        self.filter.predict(since, 0.0, RATE_WANDER * since);
         let (gain, rate_gain) = self.filter.update(assumed_noise);
+        let (catch_up, lead) = (since - self.lead_symbols, (since + 1.0) / 2.0);
         for k in 0..FFT_SIZE {
-            let (raw, point) = (self.raw.at(k), sent.at(k));
+            let (raw, point) = (self.raw.at(k) + self.rate.at(k) * catch_up, sent.at(k));
             // Outer points of a constellation tell more than inner ones.
             let weight = 1.0 / (1.0 - gain + gain * point.norm_sqr());
             let error = (received.at(k) - raw * point) * point.conj() * weight;
             let rate = self.rate.at(k) + error * rate_gain;
             self.rate.set(k, rate);
-            self.raw.set(k, raw + error * gain + rate);
+            self.raw.set(k, raw + error * gain + rate * lead);
         }
-        // The noise that a filter with these gains passes into its prediction.
-        let passed = (2.0 * gain * gain + 2.0 * rate_gain + gain * rate_gain)
-            / (gain * (4.0 - 2.0 * gain - rate_gain));
-        self.denoise(noise * passed.max(gain));
+        self.lead_symbols = lead;
+        self.denoise(self.filter.variance_after(lead) * noise / assumed_noise);
     }
 
     #[inline(always)]

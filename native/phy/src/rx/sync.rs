@@ -8,10 +8,11 @@ use std::sync::Arc;
 use rustfft::{Fft, FftPlanner};
 
 use super::detect::{Candidate, Cue};
-use super::history::History;
+use super::history::{History, Samples};
 use crate::Complex32;
 use crate::bins::FFT_SIZE;
 use crate::ofdm::{GUARD_SAMPLES, LONG_GUARD_SAMPLES, LONG_TRAINING, TRAINING_SAMPLES};
+use crate::simd::sum;
 
 /// How far from a candidate's guess, either way, the long training symbols are sought.
 const REACH_SAMPLES: usize = 64;
@@ -67,33 +68,43 @@ impl Synchroniser {
 
     pub fn acquire(&self, history: &History, candidate: &Candidate) -> Option<Preamble> {
         let origin = candidate.long_start - REACH_SAMPLES as i64;
-        let profile = self.search(history.array(origin), candidate.cue)?;
+        let profile = self.search(history, candidate)?;
         let long_start = origin + profile.first_path() as i64;
         let start = long_start - (TRAINING_SAMPLES + LONG_GUARD_SAMPLES) as i64;
         let window = origin + profile.best_window();
         let dc = dc_offset(history, start, candidate.cue);
 
-        // Half of the long guard interval is clear of echoes of the short field.
-        let clear = history.slice(window - 12, 12 + 2 * FFT_SIZE);
-        let cfo_rad_per_sample = refine_cfo(clear, dc, profile.cfo_rad_per_sample);
+        // The end of the long guard interval is clear of echoes of the short field.
+        let clear = history.samples(window - GUARD_SAMPLES as i64 / 2);
+        let cfo_rad_per_sample = refine_cfo::<{ GUARD_SAMPLES / 2 + 2 * FFT_SIZE }>(
+            clear,
+            dc,
+            profile.cfo_rad_per_sample,
+        );
         Some(Preamble { start, window, cfo_rad_per_sample, dc })
     }
 
-    fn search(&self, region: &[Complex32; REGION_SAMPLES], cue: Cue) -> Option<Profile> {
-        let dc = mean(region);
-        let rms = (region.iter().map(|x| (x - dc).norm_sqr()).sum::<f32>() / REGION_SAMPLES as f32)
-            .sqrt();
-        if !rms.is_normal() {
+    #[inline(always)]
+    fn search(&self, history: &History, candidate: &Candidate) -> Option<Profile> {
+        let samples =
+            history.samples::<REGION_SAMPLES>(candidate.long_start - REACH_SAMPLES as i64);
+        let dc = mean(samples);
+        let energy = sum::<REGION_SAMPLES>(|n| (samples.at(n) - dc).norm_sqr());
+        if !energy.is_normal() {
             return None;
         }
-        let region = region.map(|x| (x - dc) * rms.recip());
-        let field = &region[REACH_SAMPLES - LONG_GUARD_SAMPLES..][..TRAINING_SAMPLES];
+        let gain = energy.sqrt().recip();
+        let mut region = [Complex32::ZERO; REGION_SAMPLES];
+        for (n, value) in region.iter_mut().enumerate() {
+            *value = (samples.at(n) - dc) * gain;
+        }
         // The long field gives the offset only to a whole number of subcarriers.
-        let (rough, subcarriers) = match cue {
+        let (rough, subcarriers) = match candidate.cue {
             Cue::Short { cfo_rad_per_sample } => (cfo_rad_per_sample, 0..=0),
             Cue::Long => (0.0, -2..=2),
         };
-        let cfo = refine_cfo(field, Complex32::ZERO, rough);
+        let field = history.samples(candidate.long_start - LONG_GUARD_SAMPLES as i64);
+        let cfo = refine_cfo::<TRAINING_SAMPLES>(field, dc, rough);
         subcarriers
             .map(|shift| self.correlate(&region, cfo + shift as f32 * TAU / FFT_SIZE as f32))
             .filter(|profile| profile.quality > MIN_MATCH)
@@ -157,9 +168,10 @@ impl Profile {
 }
 
 /// The offset, nearest to `rough`, that turns `samples` as they turn from one symbol to the next.
-fn refine_cfo(samples: &[Complex32], dc: Complex32, rough: f32) -> f32 {
-    let pairs = samples.iter().zip(&samples[FFT_SIZE..]);
-    let turn: Complex32 = pairs.map(|(early, late)| (late - dc) * (early - dc).conj()).sum();
+#[inline(always)]
+fn refine_cfo<const N: usize>(samples: Samples<N>, dc: Complex32, rough: f32) -> f32 {
+    let product = |n| (samples.at(n + FFT_SIZE) - dc) * (samples.at(n) - dc).conj();
+    let turn: Complex32 = (0..N - FFT_SIZE).map(product).sum();
     rough + (turn * Complex32::cis(-rough * FFT_SIZE as f32)).arg() / FFT_SIZE as f32
 }
 
@@ -169,13 +181,13 @@ fn dc_offset(history: &History, start: i64, cue: Cue) -> Complex32 {
     let end = start + TRAINING_SAMPLES as i64;
     let length = (end - (start + GUARD_SAMPLES as i64).max(0)).max(0) as usize;
     if matches!(cue, Cue::Long) || length < FFT_SIZE {
-        return mean(history.slice(end + GUARD_SAMPLES as i64, 2 * FFT_SIZE));
+        return mean::<{ 2 * FFT_SIZE }>(history.samples(end + GUARD_SAMPLES as i64));
     }
     let step = Complex32::cis(PI / length as f32);
     let mut phasor = Complex32::cis(PI / (2 * length) as f32);
     let mut total = Complex32::ZERO;
     let mut weights = 0.0;
-    for sample in history.slice(end - length as i64, length) {
+    for sample in history.since(end - length as i64).take(length) {
         let hann = phasor.im * phasor.im;
         total += sample * hann;
         weights += hann;
@@ -184,8 +196,9 @@ fn dc_offset(history: &History, start: i64, cue: Cue) -> Complex32 {
     total / weights
 }
 
-fn mean(samples: &[Complex32]) -> Complex32 {
-    samples.iter().sum::<Complex32>() / samples.len() as f32
+#[inline(always)]
+fn mean<const N: usize>(samples: Samples<N>) -> Complex32 {
+    Complex32::new(sum::<N>(|n| samples.re[n]), sum::<N>(|n| samples.im[n])) / N as f32
 }
 
 /// The place and the value of the greatest.

@@ -21,10 +21,11 @@ pub fn advance(metrics: &mut Metrics, groups: &[Group], decisions: &mut Vec<Deci
         for (&[a, b], word) in group.iter().zip(&mut words) {
             let (a, b) = (_mm256_set1_epi16(a), _mm256_set1_epi16(b));
             let mut new = old;
+            let mut masks = [0; 2];
             for half in 0..2 {
                 let branch = _mm256_add_epi16(
-                    _mm256_mullo_epi16(a, signs_a[half]),
-                    _mm256_mullo_epi16(b, signs_b[half]),
+                    _mm256_sign_epi16(a, signs_a[half]),
+                    _mm256_sign_epi16(b, signs_b[half]),
                 );
                 let (lower, upper) = (old[half], old[half + 2]);
                 let (even, even_from_upper) =
@@ -34,7 +35,7 @@ pub fn advance(metrics: &mut Metrics, groups: &[Group], decisions: &mut Vec<Deci
 
                 // One byte from each in turn puts the decisions in the order of the states.
                 let from_upper = _mm256_blendv_epi8(even_from_upper, odd_from_upper, high_bytes);
-                *word |= u64::from(_mm256_movemask_epi8(from_upper) as u32) << (32 * half);
+                masks[half] = _mm256_movemask_epi8(from_upper) as u32;
 
                 // Unpacking interleaves within 128-bit lanes, so the lanes need sorting after it.
                 let low = _mm256_unpacklo_epi16(even, odd);
@@ -43,6 +44,7 @@ pub fn advance(metrics: &mut Metrics, groups: &[Group], decisions: &mut Vec<Deci
                 new[2 * half + 1] = _mm256_permute2x128_si256::<0x31>(low, high);
             }
             old = new;
+            *word = u64::from(masks[0]) | u64::from(masks[1]) << 32;
         }
         let reference = _mm256_broadcastw_epi16(_mm256_castsi256_si128(old[0]));
         for quarter in &mut old {
