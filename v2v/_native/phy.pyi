@@ -71,7 +71,7 @@ class Receiver:
     def push(self, samples: NDArray[np.complex64]) -> list[Frame]:
         """Take the next samples, and return the frames that end in them.
 
-        The last few samples of a frame are not needed, so it can come out up to 16 samples early.
+        A frame usually comes out 7 samples before its end. Late echoes can delay it by 16.
         """
 
     def flush(self) -> list[Frame]:

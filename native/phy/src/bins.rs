@@ -42,6 +42,10 @@ impl Bins {
         (self.re[k], self.im[k]) = (value.re, value.im);
     }
 
+    pub fn multiply(&mut self, factors: &Self) {
+        *self = Self::from_fn(|k| self.at(k) * factors.at(k));
+    }
+
     /// The forward transform, not normalised.
     #[inline(always)]
     pub fn fft(&self) -> Self {

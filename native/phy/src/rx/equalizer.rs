@@ -23,6 +23,8 @@ const TIMING_SYMBOLS: usize = 16;
 /// Three times what two radios within the +-20 ppm of 17.3.9.6 can differ by. Fading also changes
 /// the channel's mean delay, and this keeps the window from chasing it.
 const MAX_DRIFT: f32 = 120e-6;
+/// The window moves once it is this far off: over half a sample, so that noise cannot rock it.
+const MAX_LAG_SAMPLES: f32 = 0.6;
 /// A channel that has fallen 30 dB below its start has nobody sending on it.
 const MIN_POWER: f32 = 1e-3;
 
@@ -194,9 +196,12 @@ impl Equalizer {
             self.drift_samples = (self.drift_samples + delay_samples).clamp(-limit, limit);
         }
         let behind = self.drift_samples - self.shifted_samples as f32;
-        if behind.abs() >= 1.0 {
+        if behind.abs() > MAX_LAG_SAMPLES {
             let step = behind.signum() as i64;
-            self.response.shift(step);
+            let rad_per_bin = (TAU * step as f64 / FFT_SIZE as f64) as f32;
+            let turns = Bins::from_fn(|k| Complex32::cis(rad_per_bin * k as f32));
+            self.response.turn(&turns);
+            self.meter.turn(&turns);
             self.window += step;
             self.shifted_samples += step;
         }

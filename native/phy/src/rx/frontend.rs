@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 use super::history::{History, Samples};
 use super::sync::Preamble;
 use crate::Complex32;
-use crate::bins::{Bins, FFT_SIZE, complex_sum, sum};
+use crate::bins::{Bins, FFT_SIZE, complex_sum};
 use crate::ofdm::USED_CARRIERS;
 
 /// The preamble's estimate of the DC offset counts for this many symbols.
@@ -30,8 +30,7 @@ impl FrontEnd {
     #[inline(always)]
     pub fn new(history: &History, preamble: &Preamble) -> Self {
         let samples = history.samples::<{ 2 * FFT_SIZE }>(preamble.window);
-        let power = |n: usize| (samples.at(n) - preamble.dc).norm_sqr();
-        let energy = sum(|n| power(n) + power(n + FFT_SIZE)) / 2.0;
+        let energy = samples.energy_about(preamble.dc) / 2.0;
         let gain = (USED_CARRIERS as f32 / FFT_SIZE as f32).sqrt() / energy.sqrt();
 
         let step = Complex32::cis(-preamble.cfo_rad_per_sample);

@@ -1,6 +1,7 @@
 //! The most recent samples, addressed by their position in the stream.
 
 use crate::Complex32;
+use crate::simd::sum;
 
 /// How far behind the newest sample any stage may read.
 const KEPT_SAMPLES: usize = 1024;
@@ -21,6 +22,16 @@ impl<const N: usize> Samples<'_, N> {
     #[inline(always)]
     pub fn at(&self, n: usize) -> Complex32 {
         Complex32::new(self.re[n], self.im[n])
+    }
+
+    #[inline(always)]
+    pub fn mean(&self) -> Complex32 {
+        Complex32::new(sum::<N>(|n| self.re[n]), sum::<N>(|n| self.im[n])) / N as f32
+    }
+
+    #[inline(always)]
+    pub fn energy_about(&self, centre: Complex32) -> f32 {
+        sum::<N>(|n| (self.at(n) - centre).norm_sqr())
     }
 }
 

@@ -62,6 +62,11 @@ impl Meter {
         self.older = 1 - self.older;
     }
 
+    /// Multiplies each subcarrier by `turns`, as moving the FFT window does.
+    pub fn turn(&mut self, turns: &Bins) {
+        self.soundings.iter_mut().for_each(|sounding| sounding.gains.multiply(turns));
+    }
+
     /// The noise power on one subcarrier.
     pub fn noise(&self) -> f32 {
         (self.noise_total / ((self.symbols + 1.0) * USED_CARRIERS as f32)).max(MIN_NOISE)

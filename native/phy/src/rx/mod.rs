@@ -4,6 +4,7 @@
 //! frame cannot hide a later one, whether by overlapping it or by lying about its length. Every
 //! step happens at a position in the stream, never at the end of a buffer.
 
+mod dc;
 mod decoder;
 mod detect;
 mod equalizer;

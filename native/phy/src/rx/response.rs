@@ -95,12 +95,10 @@ impl Response {
         (common.arg() - slope * centre, -slope * FFT_SIZE as f32 / TAU)
     }
 
-    /// Accounts for the FFT window having moved `samples` later.
-    pub fn shift(&mut self, samples: i64) {
-        let turn = |k| Complex32::cis(TAU * (samples as f32) * k as f32 / FFT_SIZE as f32);
-        let turns = Bins::from_fn(turn);
+    /// Multiplies each subcarrier by `turns`, as moving the FFT window does.
+    pub fn turn(&mut self, turns: &Bins) {
         for bins in [&mut self.smooth, &mut self.raw, &mut self.rate] {
-            *bins = Bins::from_fn(|k| bins.at(k) * turns.at(k));
+            bins.multiply(turns);
         }
     }
 }

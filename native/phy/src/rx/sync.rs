@@ -2,17 +2,17 @@
 //! offset and the DC offset under it.
 
 use std::array::from_fn;
-use std::f32::consts::{PI, TAU};
+use std::f32::consts::TAU;
 use std::sync::Arc;
 
 use rustfft::{Fft, FftPlanner};
 
+use super::dc;
 use super::detect::{Candidate, Cue};
 use super::history::{History, Samples};
 use crate::Complex32;
 use crate::bins::FFT_SIZE;
 use crate::ofdm::{GUARD_SAMPLES, LONG_GUARD_SAMPLES, LONG_TRAINING, TRAINING_SAMPLES};
-use crate::simd::sum;
 
 /// How far from a candidate's guess, either way, the long training symbols are sought.
 const REACH_SAMPLES: usize = 64;
@@ -72,7 +72,7 @@ impl Synchroniser {
         let long_start = origin + profile.first_path() as i64;
         let start = long_start - (TRAINING_SAMPLES + LONG_GUARD_SAMPLES) as i64;
         let window = origin + profile.best_window();
-        let dc = dc_offset(history, start, candidate.cue);
+        let dc = dc::estimate(history, start, candidate.cue);
 
         // The end of the long guard interval is clear of echoes of the short field.
         let clear = history.samples(window - GUARD_SAMPLES as i64 / 2);
@@ -88,8 +88,8 @@ impl Synchroniser {
     fn search(&self, history: &History, candidate: &Candidate) -> Option<Profile> {
         let samples =
             history.samples::<REGION_SAMPLES>(candidate.long_start - REACH_SAMPLES as i64);
-        let dc = mean(samples);
-        let energy = sum::<REGION_SAMPLES>(|n| (samples.at(n) - dc).norm_sqr());
+        let dc = samples.mean();
+        let energy = samples.energy_about(dc);
         if !energy.is_normal() {
             return None;
         }
@@ -173,32 +173,6 @@ fn refine_cfo<const N: usize>(samples: Samples<N>, dc: Complex32, rough: f32) ->
     let product = |n| (samples.at(n + FFT_SIZE) - dc) * (samples.at(n) - dc).conj();
     let turn: Complex32 = (0..N - FFT_SIZE).map(product).sum();
     rough + (turn * Complex32::cis(-rough * FFT_SIZE as f32)).arg() / FFT_SIZE as f32
-}
-
-/// The short field has no tone within four subcarriers of DC, so a tapered mean over it sees the
-/// receiver's offset alone. In any other part of a frame a carrier offset moves a tone onto DC.
-fn dc_offset(history: &History, start: i64, cue: Cue) -> Complex32 {
-    let end = start + TRAINING_SAMPLES as i64;
-    let length = (end - (start + GUARD_SAMPLES as i64).max(0)).max(0) as usize;
-    if matches!(cue, Cue::Long) || length < FFT_SIZE {
-        return mean::<{ 2 * FFT_SIZE }>(history.samples(end + GUARD_SAMPLES as i64));
-    }
-    let step = Complex32::cis(PI / length as f32);
-    let mut phasor = Complex32::cis(PI / (2 * length) as f32);
-    let mut total = Complex32::ZERO;
-    let mut weights = 0.0;
-    for sample in history.since(end - length as i64).take(length) {
-        let hann = phasor.im * phasor.im;
-        total += sample * hann;
-        weights += hann;
-        phasor *= step;
-    }
-    total / weights
-}
-
-#[inline(always)]
-fn mean<const N: usize>(samples: Samples<N>) -> Complex32 {
-    Complex32::new(sum::<N>(|n| samples.re[n]), sum::<N>(|n| samples.im[n])) / N as f32
 }
 
 /// The place and the value of the greatest.
