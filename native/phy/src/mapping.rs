@@ -17,9 +17,15 @@ static MAPPINGS: LazyLock<[Mapping; 8]> = LazyLock::new(|| Rate::ALL.map(Mapping
 /// For each data subcarrier, the place of one of its bits in the symbol's unpunctured code.
 type Places = [u16; DATA_CARRIERS];
 
+/// A row of soft values for each bit of a subcarrier. The rest stay zero, for punctured bits.
+type SoftTable = [[i16; FFT_SIZE]; SOFT_ROWS];
+const SOFT_ROWS: usize = 8;
+
 pub struct Mapping {
     /// The bits of the I axis, then of the Q axis unless this is BPSK; the sign bit first.
     axes: Vec<Vec<Places>>,
+    /// The other way round: for each place in the code, its row and bin in a `SoftTable`.
+    sources: Vec<u16>,
     /// K_MOD, half the distance between neighbouring points.
     step: f32,
     /// The coordinate for each value of an axis's bits.
@@ -40,6 +46,7 @@ impl Mapping {
             _ => &[true, true, true, false, false, true],
         };
         let mut axes = vec![vec![[0; DATA_CARRIERS]; axis_bits]; rate.carrier_bits / axis_bits];
+        let mut sources = vec![(SOFT_ROWS * FFT_SIZE - 1) as u16; 2 * rate.data_bits];
         let sent = (0..2 * rate.data_bits).filter(|place| kept[place % kept.len()]);
         for (k, place) in sent.enumerate() {
             // The interleaver's two permutations, with the standard's names for the indices.
@@ -47,6 +54,7 @@ impl Mapping {
             let j = i / axis_bits * axis_bits + (i + coded_bits - 16 * i / coded_bits) % axis_bits;
             let (carrier, bit) = (j / rate.carrier_bits, j % rate.carrier_bits);
             axes[bit / axis_bits][bit % axis_bits][carrier] = place as u16;
+            sources[place] = (bit * FFT_SIZE + DATA_BINS[carrier]) as u16;
         }
 
         let count = 1_usize << axis_bits;
@@ -56,7 +64,7 @@ impl Mapping {
             let gray_code = level ^ level >> 1;
             levels[gray_code] = step * ((2 * level + 1) as f32 - count as f32);
         }
-        Self { axes, step, levels }
+        Self { axes, sources, step, levels }
     }
 
     /// The subcarriers, pilots included, of symbol number `symbol` with this unpunctured code.
@@ -87,29 +95,31 @@ impl Mapping {
         }
     }
 
-    /// Writes soft bits, positive for 1, and leaves the punctured places alone.
+    /// Writes soft bits, positive for 1 and zero where punctured.
     ///
     /// `matched` is the received symbol times the channel's conjugate and `gains` is the channel's
     /// power. Working on those weights each subcarrier by its SNR and needs no division.
     #[inline(always)]
     pub fn demap(&self, matched: &Bins, gains: &[f32; FFT_SIZE], soft: &mut [[i16; 2]]) {
-        let soft = soft.as_flattened_mut();
+        let mut table: SoftTable = [[0; FFT_SIZE]; SOFT_ROWS];
+        let axis_bits = self.axes[0].len();
         let scale = NOMINAL_SOFT / self.step;
-        for (axis, coordinates) in self.axes.iter().zip([&matched.re, &matched.im]) {
+        let axes = table.chunks_exact_mut(axis_bits).take(self.axes.len());
+        for (rows, coordinates) in axes.zip([&matched.re, &matched.im]) {
             let mut distances = *coordinates;
-            let mut boundary = self.step * (1 << axis.len()) as f32;
-            for places in axis {
+            let mut boundary = self.step * (1 << axis_bits) as f32;
+            for row in rows {
                 boundary /= 2.0;
-                let mut values = [0; FFT_SIZE];
                 for k in 0..FFT_SIZE {
-                    values[k] = quantise(distances[k] * scale);
+                    row[k] = quantise(distances[k] * scale);
                     // A Gray code's next bit is the same decision on the axis folded in two.
                     distances[k] = boundary * gains[k] - distances[k].abs();
                 }
-                for (&place, bin) in places.iter().zip(DATA_BINS) {
-                    soft[usize::from(place)] = values[bin];
-                }
             }
+        }
+        let table = table.as_flattened();
+        for (value, &source) in soft.as_flattened_mut().iter_mut().zip(&self.sources) {
+            *value = table[usize::from(source) % table.len()];
         }
     }
 }

@@ -13,7 +13,7 @@ use crate::{Complex32, Error, MAX_PSDU_BYTES, Rate};
 
 /// One frame at mean power 1. The PSDU is sent as given, so it should end with its FCS.
 ///
-/// The window of 17.3.2.5 makes the result one sample longer than [`Rate::frame_samples`].
+/// The window of 17.3.2.6 makes the result one sample longer than [`Rate::frame_samples`].
 pub fn modulate(psdu: &[u8], rate: Rate, scrambler_seed: u8) -> Result<Vec<Complex32>, Error> {
     if !(1..=MAX_PSDU_BYTES).contains(&psdu.len()) {
         return Err(Error::PsduBytes(psdu.len()));

@@ -68,11 +68,18 @@ impl Decoder {
     }
 
     fn decode(&mut self, samples: Samples<FFT_SIZE>) -> Option<Outcome> {
-        let heard = widest(
+        widest(
             #[inline(always)]
-            || self.demodulate(samples),
-        );
-        if !heard {
+            || {
+                self.demodulate(samples);
+                self.outcome()
+            },
+        )
+    }
+
+    #[inline(always)]
+    fn outcome(&mut self) -> Option<Outcome> {
+        if !self.equalizer.has_signal() {
             return Some(Outcome::Truncated);
         }
         let Some(signal) = self.signal else {
@@ -83,13 +90,14 @@ impl Decoder {
             self.viterbi = Viterbi::new(rate.data_symbols(psdu_bytes) * rate.data_bits);
             return None;
         };
-        let complete = self.equalizer.symbol() > signal.rate.data_symbols(signal.psdu_bytes);
-        complete.then(|| self.frame(signal).map_or(Outcome::BadFcs, Outcome::Good))
+        if self.equalizer.symbol() <= signal.rate.data_symbols(signal.psdu_bytes) {
+            return None;
+        }
+        Some(self.frame(signal).map_or(Outcome::BadFcs, Outcome::Good))
     }
 
-    /// Returns whether the signal is still there.
     #[inline(always)]
-    fn demodulate(&mut self, samples: Samples<FFT_SIZE>) -> bool {
+    fn demodulate(&mut self, samples: Samples<FFT_SIZE>) {
         let rate = self.signal.map_or(Rate::SIGNAL, |signal| signal.rate);
         let mapping = Mapping::of(rate);
         let seen = self.equalizer.observe(samples);
@@ -102,9 +110,9 @@ impl Decoder {
             self.equalizer.learn(&seen, &mapping.map(code, self.equalizer.symbol()));
         }
         self.equalizer.advance();
-        self.equalizer.has_signal()
     }
 
+    #[inline(always)]
     fn frame(&self, Signal { rate, psdu_bytes }: Signal) -> Option<Frame> {
         let mut field = self.viterbi.finish(SERVICE_BITS + 8 * psdu_bytes + TAIL_BITS);
         let seed = scrambler_seed(field[0])?;

@@ -4,7 +4,6 @@
 //! repeating. Each correlation is divided by the power of its own two blocks, so that neither the
 //! scale nor a step in gain nor an impulse can sway the result.
 
-use rustfft::num_complex::Complex64;
 use wide::f32x4;
 
 use super::history::Samples;
@@ -14,7 +13,7 @@ use crate::ofdm::{LONG_GUARD_SAMPLES, SHORT_PERIOD_SAMPLES, TRAINING_SAMPLES};
 
 pub const BLOCK_SAMPLES: usize = SHORT_PERIOD_SAMPLES;
 const LONG_LAG_BLOCKS: usize = FFT_SIZE / BLOCK_SAMPLES;
-const RING_BLOCKS: usize = (LONG_LAG_BLOCKS + 1).next_power_of_two();
+const RING_BLOCKS: usize = SHORT_REPEATS.next_power_of_two();
 /// The blocks of each training field that repeat an earlier one.
 const SHORT_REPEATS: usize = TRAINING_SAMPLES / BLOCK_SAMPLES - 1;
 const LONG_REPEATS: usize = TRAINING_SAMPLES / BLOCK_SAMPLES - LONG_LAG_BLOCKS;
@@ -57,11 +56,21 @@ impl Block {
         Self { re, im, energy: total(|n| re[n] * re[n] + im[n] * im[n]) }
     }
 
+    /// The real and imaginary parts of the correlation with `near`, then of that with `far`.
     #[inline(always)]
-    fn correlation(&self, earlier: &Self) -> Complex32 {
-        let re = total(|n| self.re[n] * earlier.re[n] + self.im[n] * earlier.im[n]);
-        let im = total(|n| self.im[n] * earlier.re[n] - self.re[n] * earlier.im[n]);
-        Complex32::new(re, im) * (2.0 / (self.energy + earlier.energy + f32::MIN_POSITIVE))
+    fn correlations(&self, near: &Self, far: &Self) -> f32x4 {
+        let ([a, b], [c, d]) = (self.products(near), self.products(far));
+        let [a, b, c, d] = f32x4::transpose([a, b, c, d]);
+        let energies = f32x4::new([near.energy, near.energy, far.energy, far.energy]);
+        ((a + b) + (c + d)) * 2.0 / (energies + (self.energy + f32::MIN_POSITIVE))
+    }
+
+    #[inline(always)]
+    fn products(&self, earlier: &Self) -> [f32x4; 2] {
+        [
+            add_rows(|n| self.re[n] * earlier.re[n] + self.im[n] * earlier.im[n]),
+            add_rows(|n| self.im[n] * earlier.re[n] - self.re[n] * earlier.im[n]),
+        ]
     }
 }
 
@@ -75,8 +84,19 @@ fn without_mean(values: &[f32; BLOCK_SAMPLES]) -> [f32x4; 4] {
 /// Adds in pairs, which makes the mean of a constant exact.
 #[inline(always)]
 fn total(row: impl Fn(usize) -> f32x4) -> f32 {
-    let [a, b, c, d] = ((row(0) + row(1)) + (row(2) + row(3))).to_array();
+    let [a, b, c, d] = add_rows(row).to_array();
     (a + c) + (b + d)
+}
+
+#[inline(always)]
+fn add_rows(row: impl Fn(usize) -> f32x4) -> f32x4 {
+    (row(0) + row(1)) + (row(2) + row(3))
+}
+
+#[inline(always)]
+fn means(totals: f32x4, blocks: usize) -> [Complex32; 2] {
+    let [a, b, c, d] = (totals * (1.0 / blocks as f32)).to_array();
+    [Complex32::new(a, b), Complex32::new(c, d)]
 }
 
 #[derive(Default)]
@@ -99,39 +119,12 @@ impl PeakFinder {
     }
 }
 
-/// The mean of the latest `N` correlations.
-struct MovingMean<const N: usize> {
-    values: [Complex32; N],
-    oldest: usize,
-    /// The terms are at most 1, so in double precision rounding never builds up to matter.
-    total: Complex64,
-}
-
-impl<const N: usize> Default for MovingMean<N> {
-    fn default() -> Self {
-        Self { values: [Complex32::ZERO; N], oldest: 0, total: Complex64::ZERO }
-    }
-}
-
-impl<const N: usize> MovingMean<N> {
-    #[inline(always)]
-    fn step(&mut self, value: Complex32) -> Complex32 {
-        let widen = |x: Complex32| Complex64::new(x.re.into(), x.im.into());
-        let dropped = std::mem::replace(&mut self.values[self.oldest], value);
-        self.oldest = if self.oldest + 1 == N { 0 } else { self.oldest + 1 };
-        self.total += widen(value) - widen(dropped);
-        Complex32::new(self.total.re as f32, self.total.im as f32) * (1.0 / N as f32)
-    }
-}
-
 #[derive(Default)]
 pub struct Detector {
-    /// A ring, indexed by the block's number.
+    /// Rings, indexed by the block's number.
     blocks: [Block; RING_BLOCKS],
+    correlations: [f32x4; RING_BLOCKS],
     count: usize,
-    short: MovingMean<SHORT_REPEATS>,
-    long: MovingMean<LONG_REPEATS>,
-    short_under_long: MovingMean<LONG_REPEATS>,
     short_peak: PeakFinder,
     long_peak: PeakFinder,
 }
@@ -143,11 +136,15 @@ impl Detector {
         self.count = self.count.wrapping_add(1);
         let ago = |blocks: usize| self.count.wrapping_sub(blocks) % RING_BLOCKS;
         let block = Block::new(samples);
-        let short = block.correlation(&self.blocks[ago(1)]);
-        let long = block.correlation(&self.blocks[ago(LONG_LAG_BLOCKS)]);
         self.blocks[ago(0)] = block;
-        let short_under_long = self.short_under_long.step(short);
-        let (short, mut long) = (self.short.step(short), self.long.step(long));
+        self.correlations[ago(0)] =
+            block.correlations(&self.blocks[ago(1)], &self.blocks[ago(LONG_LAG_BLOCKS)]);
+
+        let add = |total, blocks| total + self.correlations[ago(blocks)];
+        let over_long = (0..LONG_REPEATS).fold(f32x4::ZERO, add);
+        let over_short = (LONG_REPEATS..SHORT_REPEATS).fold(over_long, add);
+        let [short, _] = means(over_short, SHORT_REPEATS);
+        let [short_under_long, mut long] = means(over_long, LONG_REPEATS);
         // What repeats every 16 samples repeats every 64 too, but is not the long field.
         if long.norm_sqr() > LONG_THRESHOLD * LONG_THRESHOLD
             && 2.0 * short_under_long.norm_sqr() > long.norm_sqr()

@@ -3,10 +3,10 @@
 use std::arch::x86_64::*;
 use std::mem::transmute;
 
-use super::{Decisions, GROUP_STEPS, Group, Metrics, SIGNS};
+use super::{Decisions, Group, Metrics, SIGNS};
 
 #[target_feature(enable = "avx2")]
-pub fn advance(metrics: &mut Metrics, groups: &[Group], decisions: &mut Vec<Decisions>) {
+pub fn advance(metrics: &mut Metrics, groups: &[Group], decisions: &mut [Decisions]) {
     // SAFETY: these are arrays of integers of equal size, for which every bit pattern is valid.
     let (mut old, [signs_a, signs_b]): ([__m256i; 4], [[__m256i; 2]; 2]) = unsafe {
         (
@@ -16,9 +16,8 @@ pub fn advance(metrics: &mut Metrics, groups: &[Group], decisions: &mut Vec<Deci
     };
     let high_bytes = _mm256_set1_epi16(0xff00_u16 as i16);
 
-    for group in groups {
-        let mut words = [0; GROUP_STEPS];
-        for (&[a, b], word) in group.iter().zip(&mut words) {
+    for (group, words) in groups.iter().zip(decisions) {
+        for (&[a, b], word) in group.iter().zip(words) {
             let (a, b) = (_mm256_set1_epi16(a), _mm256_set1_epi16(b));
             let mut new = old;
             let mut masks = [0; 2];
@@ -50,7 +49,6 @@ pub fn advance(metrics: &mut Metrics, groups: &[Group], decisions: &mut Vec<Deci
         for quarter in &mut old {
             *quarter = _mm256_sub_epi16(*quarter, reference);
         }
-        decisions.push(words);
     }
     // SAFETY: as above.
     *metrics = unsafe { transmute::<[__m256i; 4], Metrics>(old) };

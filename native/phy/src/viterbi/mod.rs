@@ -61,12 +61,15 @@ impl Viterbi {
     pub fn advance(&mut self, soft: &[[i16; 2]]) {
         let (groups, rest) = soft.as_chunks();
         debug_assert!(rest.is_empty());
+        let done = self.decisions.len();
+        self.decisions.resize(done + groups.len(), [0; GROUP_STEPS]);
+        let decisions = &mut self.decisions[done..];
         #[cfg(target_arch = "x86_64")]
         if is_x86_feature_detected!("avx2") {
             // SAFETY: the processor has AVX2.
-            return unsafe { avx2::advance(&mut self.metrics, groups, &mut self.decisions) };
+            return unsafe { avx2::advance(&mut self.metrics, groups, decisions) };
         }
-        advance_portable(&mut self.metrics, groups, &mut self.decisions);
+        advance_portable(&mut self.metrics, groups, decisions);
     }
 
     /// Fills `code` with the latest coded bits of the path that is best so far.
@@ -82,6 +85,7 @@ impl Viterbi {
     }
 
     /// The first `bits` input bits, which must end with the tail.
+    #[inline(always)]
     pub fn finish(&self, bits: usize) -> Vec<u8> {
         let mut bytes = vec![0; bits.div_ceil(8)];
         let mut state = 0;
@@ -103,9 +107,9 @@ fn register(state: usize, decisions: u64) -> usize {
     state | ((decisions >> state) as usize & 1) << 6
 }
 
-fn advance_portable(metrics: &mut Metrics, groups: &[Group], decisions: &mut Vec<Decisions>) {
-    for group in groups {
-        decisions.push(group.map(|[a, b]| {
+fn advance_portable(metrics: &mut Metrics, groups: &[Group], decisions: &mut [Decisions]) {
+    for (group, words) in groups.iter().zip(decisions) {
+        *words = group.map(|[a, b]| {
             let old = *metrics;
             let mut from_upper = [0_u8; STATES];
             for i in 0..STATES / 2 {
@@ -119,7 +123,7 @@ fn advance_portable(metrics: &mut Metrics, groups: &[Group], decisions: &mut Vec
             // The product gathers the lowest bit of each of eight bytes in its top byte.
             let pack = |flags| u64::from_le_bytes(flags).wrapping_mul(0x0102_0408_1020_4080) >> 56;
             from_upper.as_chunks().0.iter().rev().fold(0, |word, &flags| word << 8 | pack(flags))
-        }));
+        });
         let reference = metrics[0];
         metrics.iter_mut().for_each(|metric| *metric -= reference);
     }
@@ -170,6 +174,7 @@ mod tests {
         for soft in [uniform, ties, extremes].into_iter().chain(codewords) {
             let (mut chosen, mut portable) = (Viterbi::new(0), Viterbi::new(0));
             chosen.advance(&soft);
+            portable.decisions.resize(soft.len() / GROUP_STEPS, [0; GROUP_STEPS]);
             advance_portable(&mut portable.metrics, soft.as_chunks().0, &mut portable.decisions);
             assert_eq!(chosen.metrics, portable.metrics);
             assert_eq!(chosen.decisions, portable.decisions);
