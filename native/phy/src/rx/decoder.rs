@@ -1,7 +1,7 @@
 //! Decodes one frame, a symbol at a time as its samples arrive.
 //!
-//! The Viterbi decoder's best path so far is mapped back to subcarriers for the
-//! equaliser to learn from. It errs far less than slicing each subcarrier does, and is as prompt.
+//! The Viterbi decoder's best path so far is mapped back to subcarriers for the equaliser to learn
+//! from. That errs far less than slicing each subcarrier does, and is as prompt.
 
 use super::Frame;
 use super::equalizer::Equalizer;
