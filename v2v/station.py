@@ -226,8 +226,8 @@ class Station:
         first = last = claim.pdus[0]
         frame_ids = [first.frame_id]
         if len(claim.pdus) > 1:
-            pdus = sorted(claim.pdus, key=_HEARD_NS)
-            first, last, frame_ids = pdus[0], pdus[-1], [pdu.frame_id for pdu in pdus]
+            first, *_, last = sorted(claim.pdus, key=_HEARD_NS)
+            frame_ids = [pdu.frame_id for pdu in claim.pdus]
         received = Received(
             outcome,
             claim.session.scheme if claim.session else "",

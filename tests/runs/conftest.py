@@ -22,7 +22,7 @@ def gnuradio(need):
 def until():
     def until(condition):
         """Wait for something that must happen. The limit only keeps a failure from hanging."""
-        deadline_s = time.monotonic() + 60
+        deadline_s = time.monotonic() + 30
         while not (result := condition()):
             assert time.monotonic() < deadline_s
             time.sleep(0.02)

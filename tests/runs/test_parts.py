@@ -38,7 +38,7 @@ def start_flowgraph(spawn, folder, ports):
 def test_parts_started_one_by_one(start, gnuradio, spawn, cli, until, tmp_path, free_ports):
     (tmp_path / "fleet.yaml").write_text(FLEET.format(*free_ports))
     radio = start(spawn, tmp_path, free_ports)
-    until(radio.net_connections)
+    until(lambda: radio.children() or radio.net_connections())
     local = spawn("local", "fleet.yaml", "--keys=keys", "--out=local")
     assert any("Waiting" in line for line in local.stderr)
     assert cli("remote", "fleet.yaml", "--keys=keys", "--out=remote").returncode == 0

@@ -16,7 +16,7 @@ from v2v.analysis.tally import STAGES, Tally
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Dashes and hatches help too.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 _DASHES = ("-", "--", "-.", ":")
-_STAGE_STYLES = (("#56b4e9", "////"), ("#c8c8c8", ""), ("#e69f00", "...."), ("#1a1a1a", ""))
+_STAGE_STYLES = (("#56b4e9", "////"), ("#c8c8c8", ""), ("#e69f00", ""), ("#1a1a1a", ""))
 _CURVE_POINTS = 400
 _STYLE: Any = {
     "svg.fonttype": "none",

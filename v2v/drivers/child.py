@@ -1,8 +1,10 @@
 """The entry point of a live run's processes. Each ends as soon as its supervisor is gone."""
 
 import contextlib
+import importlib
 import os
 import sys
+import traceback
 from multiprocessing.connection import Connection
 
 from v2v.errors import InputError, RunError
@@ -11,20 +13,20 @@ from v2v.errors import InputError, RunError
 def main() -> None:
     role, descriptor = sys.argv[1:]
     supervisor = Connection(int(descriptor))
-    with contextlib.suppress(EOFError, ConnectionError):
-        try:
-            if role == "radio":
-                from v2v.drivers.radio_process import serve as serve_radio
-
-                serve_radio(supervisor)
-            else:
-                from v2v.drivers.vehicle_process import serve
-
-                serve(supervisor)
-        except (InputError, RunError) as error:
+    module = "radio_process" if role == "radio" else "vehicle_process"
+    # Each handler exits on the spot. Leaving it would destroy a running flowgraph, which then
+    # waits for ever for threads that need the interpreter's lock.
+    try:
+        importlib.import_module(f"v2v.drivers.{module}").serve(supervisor)
+    except (EOFError, ConnectionError):
+        os._exit(0)
+    except (InputError, RunError) as error:
+        with contextlib.suppress(ConnectionError):
             supervisor.send(error)
-    # Not sys.exit, which would wait for a flowgraph's threads.
-    os._exit(0)
+        os._exit(1)
+    except BaseException:
+        traceback.print_exc()
+        os._exit(1)
 
 
 if __name__ == "__main__":

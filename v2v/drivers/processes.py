@@ -48,7 +48,7 @@ class Process:
 
     def send(self, message: Any) -> None:
         # If it is dead, `receive` will say so.
-        with contextlib.suppress(ConnectionError):
+        with contextlib.suppress(OSError):
             self.connection.send(message)
 
     def receive(self) -> Any:

@@ -159,7 +159,7 @@ class Ledger:
             f"{'' if verify_ns is None else verify_ns},{latency},{distance},"
             f"{'' if snr_db is None else f'{snr_db:.1f}'},{stages},{decided_ns - start_ns},"
             f"{'' if verify_ns is None else BASIS[modelled]},"
-            f"{'' if temporary_id is None else temporary_id},{frame_id}\n"
+            f"{'' if temporary_id is None else temporary_id},{frame_ids[0]}\n"
         )
         if application:
             number, sender = label.split(",", 1)
