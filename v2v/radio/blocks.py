@@ -14,6 +14,7 @@ from gnuradio import gr
 from v2v import udp
 from v2v._native import phy
 from v2v.radio.air import Air, Samples
+from v2v.radio.gateway import ComplexBlock
 from v2v.radio.modem import Modulator, without_fcs
 
 __all__ = ["FrameSink", "FrameSource", "LoopbackChannel", "Receiver", "Transmitter"]
@@ -69,11 +70,11 @@ class FrameSource(gr.basic_block):  # type: ignore[misc]
                 self.message_port_pub(_OUT, _pdu(datagram))
 
 
-class FrameSink(gr.basic_block):  # type: ignore[misc]
+class FrameSink(ComplexBlock):
     """Sends each PDU on port `in`, with its SNR, to each of the comma-separated `addresses`."""
 
     def __init__(self, addresses: str = "127.0.0.1:52002") -> None:
-        super().__init__("v2v frame sink", None, None)
+        super().__init__("v2v frame sink", has_input=False, has_output=False)
         self._outbox = udp.Outbox([])
         self.set_addresses(addresses)
         self.message_port_register_in(_IN)
@@ -94,9 +95,9 @@ class FrameSink(gr.basic_block):  # type: ignore[misc]
             )
 
 
-class _Bursts(gr.sync_block):  # type: ignore[misc]
+class _Bursts(ComplexBlock):
     def __init__(self, modulator: Modulator) -> None:
-        super().__init__("v2v modulator", None, [np.complex64])
+        super().__init__("v2v modulator", has_input=False, has_output=True)
         self.set_min_output_buffer(_BURST_BUFFER)
         self._modulator = modulator
         self._rest: Samples = np.empty(0, np.complex64)
@@ -107,7 +108,7 @@ class _Bursts(gr.sync_block):  # type: ignore[misc]
         if (frame := _frame(pdu)) is not None:
             self._modulator.put(frame)
 
-    def work(self, input_items: Any, output_items: list[Samples]) -> int:
+    def general_work(self, input_items: Any, output_items: list[Samples]) -> int:
         if not len(self._rest):
             burst = self._modulator.next_burst()
             if burst is None:
@@ -133,14 +134,14 @@ class Transmitter(gr.hier_block2):  # type: ignore[misc]
         self.connect(self._bursts, self)
 
 
-class LoopbackChannel(gr.basic_block):  # type: ignore[misc]
+class LoopbackChannel(ComplexBlock):
     """Bursts tagged `packet_len` become a real-time 10 MS/s stream with noise and an offset.
 
     With `snr_db` None there is neither.
     """
 
     def __init__(self, snr_db: float | None = 25, cfo_hz: float = 11_800, seed: int = 1) -> None:
-        super().__init__("v2v loopback channel", [np.complex64], [np.complex64])
+        super().__init__("v2v loopback channel", has_input=True, has_output=True)
         self.set_tag_propagation_policy(gr.TPP_DONT)
         self.set_min_output_buffer(STREAM_BUFFER)
         self._air = Air(snr_db, cfo_hz, seed)
@@ -173,17 +174,21 @@ class LoopbackChannel(gr.basic_block):  # type: ignore[misc]
         return taken
 
 
-class _Decoder(gr.sync_block):  # type: ignore[misc]
+class _Decoder(ComplexBlock):
     def __init__(self) -> None:
-        super().__init__("v2v demodulator", [np.complex64], None)
+        super().__init__("v2v demodulator", has_input=True, has_output=False)
         self.message_port_register_out(_OUT)
         self.kernel = phy.Receiver()
         self._keys = [pmt.intern(key) for key in ("cfo_hz", "rate_mbps", "sample_start")]
 
-    def work(self, input_items: list[Samples], output_items: Any) -> int:
+    def forecast(self, noutput_items: int, ninputs: int) -> list[int]:
+        return [1]
+
+    def general_work(self, input_items: list[Samples], output_items: Any) -> int:
         for frame in self.kernel.push(input_items[0]):
             self.message_port_pub(_OUT, _pdu(without_fcs(frame), self._metadata(frame)))
-        return len(input_items[0])
+        self.consume(0, len(input_items[0]))
+        return 0
 
     def _metadata(self, frame: phy.Frame) -> Any:
         cfo, rate, start = self._keys
