@@ -19,6 +19,7 @@ def play(air, clock, count):
     parts = []
     while sum(map(len, parts)) < count:
         out = np.empty(30_000, np.complex64)
+        clock.sleep(air.delay_s() + 1e-7)
         parts.append(out[: air.fill(out)])
         assert air.counters["samples"] <= clock.now_s * 1e7 + 1, "a sample came early"
     return np.concatenate(parts)
@@ -26,7 +27,7 @@ def play(air, clock, count):
 
 def test_bursts_take_turns_and_never_start_in_the_past():
     clock = Clock()
-    air = Air(None, 0, 1, clock.read, clock.sleep)
+    air = Air(None, 0, 1, clock.read)
     before = play(air, clock, 10_000)
     clock.sleep(0.001)
     for level in (1, 2):
@@ -40,7 +41,7 @@ def test_bursts_take_turns_and_never_start_in_the_past():
 
 def test_a_short_delay_is_made_up_and_a_long_one_is_not():
     clock = Clock()
-    air = Air(25, 0, 1, clock.read, clock.sleep)
+    air = Air(25, 0, 1, clock.read)
     play(air, clock, 1)
     clock.sleep(0.05)
     play(air, clock, 600_000)

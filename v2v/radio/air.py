@@ -15,9 +15,9 @@ from v2v._native.phy import SAMPLE_RATE_HZ, Channel
 
 Samples = NDArray[np.complex64]
 
-CHUNK = 4096
+CHUNK = 8192
 GAP = 840  # 84 µs, the AIFS of access category AC_VI.
-_TAIL = 64  # The receiver may look this far past a frame before it lets go of it.
+_TAIL = 16  # The receiver may look this far past a frame before it lets go of it.
 _BOOKING = 100_000  # Bursts are placed at most 10 ms ahead.
 _LATE = 100_000
 _STALL = 2_500_000
@@ -30,12 +30,10 @@ class Air:
         cfo_hz: float,
         seed: int,
         clock: Callable[[], float] = time.monotonic,
-        sleep: Callable[[float], None] = time.sleep,
     ) -> None:
         """Without an SNR the channel is ideal, with no noise and no offset."""
         self._channel = None if snr_db is None else Channel(snr_db, cfo_hz, seed)
         self._clock = clock
-        self._sleep = sleep
         self._epoch_s: float | None = None
         self._position = 0
         self._free = 0
@@ -57,15 +55,22 @@ class Air:
         self._bursts.append((start, burst))
         self._free = start + len(burst) + GAP
 
-    def fill(self, out: Samples) -> int:
-        """Wait for the next samples to be due, write them, and return how many there are."""
-        start, now = self._position, self._now()
-        end = min(start + len(out), max(start + CHUNK, now))
-        if self._bursts and now < end:
+    @property
+    def busy(self) -> bool:
+        return bool(self._bursts)
+
+    def delay_s(self) -> float:
+        """How long until `fill` is worth calling: a chunk from now, or at the end of a burst."""
+        due = self._position + CHUNK
+        if self._bursts:
             first, burst = self._bursts[0]
-            end = min(end, max(now, first + len(burst) + _TAIL))
-        if now < end:
-            self._sleep((end - now) / SAMPLE_RATE_HZ)
+            due = min(due, first + len(burst) + _TAIL)
+        return max(0, due - self._now()) / SAMPLE_RATE_HZ
+
+    def fill(self, out: Samples) -> int:
+        """Write the samples whose moment has passed, and return how many there are."""
+        start, now = self._position, self._now()
+        end = max(start, min(start + len(out), now))
         self._note_lag(now - start, end - start)
 
         clean = np.zeros(end - start, np.complex64)

@@ -5,15 +5,16 @@ Frames travel as PDUs of bytes, without their FCS. Each block has a `counters` d
 
 import select
 import threading
+import time
 from typing import Any
 
 import numpy as np
 import pmt
-from gnuradio import gr
+from gnuradio import blocks, gr
 
 from v2v import udp
 from v2v._native import phy
-from v2v.radio.air import Air, Samples
+from v2v.radio.air import CHUNK, Air, Samples
 from v2v.radio.gateway import ComplexBlock
 from v2v.radio.modem import Modulator, without_fcs
 
@@ -23,6 +24,7 @@ _IN, _OUT = pmt.intern("in"), pmt.intern("out")
 _PACKET_LEN = pmt.intern("packet_len")
 _SNR = pmt.intern("snr")
 _POLL_S = 0.05
+_TICK_MS = 2
 # Two of the longest bursts. With GNU Radio's default, a long one would be handed over in parts.
 _BURST_BUFFER = 1 << 18
 STREAM_BUFFER = 1 << 16
@@ -134,22 +136,28 @@ class Transmitter(gr.hier_block2):  # type: ignore[misc]
         self.connect(self._bursts, self)
 
 
-class LoopbackChannel(ComplexBlock):
-    """Bursts tagged `packet_len` become a real-time 10 MS/s stream with noise and an offset.
-
-    With `snr_db` None there is neither.
-    """
-
-    def __init__(self, snr_db: float | None = 25, cfo_hz: float = 11_800, seed: int = 1) -> None:
-        super().__init__("v2v loopback channel", has_input=True, has_output=True)
+class _Stream(ComplexBlock):
+    def __init__(self, air: Air) -> None:
+        super().__init__("v2v air", has_input=True, has_output=True)
         self.set_tag_propagation_policy(gr.TPP_DONT)
         self.set_min_output_buffer(STREAM_BUFFER)
-        self._air = Air(snr_db, cfo_hz, seed)
-        self.counters = self._air.counters
+        self.set_output_multiple(CHUNK)  # The scheduler then asks for fewer forecasts.
+        self.message_port_register_in(_IN)
+        self.set_msg_handler(_IN, self.handle_tick)
+        self._air = air
         self._parts: list[Samples] = []
         self._missing = 0
 
+    def handle_tick(self, tick: Any) -> None:
+        """A tick has done its job by waking this block."""
+
     def forecast(self, noutput_items: int, ninputs: int) -> list[int]:
+        # Waiting belongs here. Asleep in `general_work`, this block would hold its input buffer,
+        # and the scheduler would keep the transmitter waiting for that.
+        if delay_s := self._air.delay_s():
+            if not self._air.busy:
+                return [1]  # Until a burst or a tick.
+            time.sleep(delay_s)
         return [0]
 
     def general_work(self, input_items: list[Samples], output_items: list[Samples]) -> int:
@@ -172,6 +180,21 @@ class LoopbackChannel(ComplexBlock):
                 self._air.add(np.concatenate(self._parts) if len(self._parts) > 1 else part)
                 self._parts = []
         return taken
+
+
+class LoopbackChannel(gr.hier_block2):  # type: ignore[misc]
+    """Bursts tagged `packet_len` become a real-time 10 MS/s stream with noise and an offset.
+
+    With `snr_db` None there is neither.
+    """
+
+    def __init__(self, snr_db: float | None = 25, cfo_hz: float = 11_800, seed: int = 1) -> None:
+        super().__init__("v2v loopback channel", _ONE_STREAM, _ONE_STREAM)
+        air = Air(snr_db, cfo_hz, seed)
+        self.counters = air.counters
+        self._stream = _Stream(air)
+        self.connect(self, self._stream, self)
+        self.msg_connect(blocks.message_strobe(pmt.PMT_T, _TICK_MS), "strobe", self._stream, "in")
 
 
 class _Decoder(ComplexBlock):

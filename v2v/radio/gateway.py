@@ -1,7 +1,7 @@
 """A quicker way into a Python block, for blocks whose streams are all complex.
 
 On every call GNU Radio makes and frees a Python thread state, and defines a class for each buffer.
-At the 2,400 calls a second that keep loopback's latency low, that takes over half a core.
+That is some 100 µs, all under the interpreter's lock, and a frame meets several such calls.
 """
 
 import ctypes

@@ -1,6 +1,7 @@
 """The loopback radio: datagrams in, through the PHY and a channel, and datagrams out."""
 
 import importlib.util
+import select
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -111,6 +112,8 @@ class _Direct:
                 self._modulator.put(datagram)
             while self._air.has_room and (burst := self._modulator.next_burst()) is not None:
                 self._air.add(burst)
+            if delay_s := self._air.delay_s():
+                select.select([self._inbox], [], [], delay_s)
             count = self._air.fill(buffer)
             for frame in self._receiver.push(buffer[:count]):
                 self._outbox.send(udp.from_radio(without_fcs(frame), frame.snr_db))
