@@ -23,13 +23,13 @@ from v2v.model import NEVER, SECOND, Outcome
 from v2v.station import Station
 
 _ROUNDS = 5
-_LOG_BATCH = 32 * JOB_LIMIT
+_LOG_BATCH = 8 * JOB_LIMIT
 _IDLE_NS = SECOND
 _ECDSA = "ecdsa-p256"
 _EAST = {"speed_mps": 25, "heading_deg": 90}
 _SENDERS = {
     # Three lanes of traffic, none of it a threat but what is in the blind spot.
-    "honest": [{"count": 10, "start_m": [140, lane], **_EAST} for lane in (0, 3.6, -3.6)],
+    "honest": [{"count": 30, "start_m": [440, lane], **_EAST} for lane in (0, 3.6, -3.6)],
     # The AVoD paper's attack: 5,500 validly signed threats a second, here in the blind spots.
     "flood": [
         {"count": 275, "spacing_m": 0.03, "start_m": [-1, lane], **_EAST} for lane in (3.6, -3.6)
@@ -58,6 +58,7 @@ def _measure(scheme: str, policy: str, workload: str, messages: int) -> dict[str
         writers = dict.fromkeys(HEADERS, log.write)
         ledger = Ledger(writers, {local.name: plan.members[0].path}, start_ns, 6)
 
+        gc.freeze()  # As a live vehicle does. The prepared traffic is not the receiver's garbage.
         bare = _bare_verifier(scheme)
         with_openssl = (scheme, workload) == (_ECDSA, "honest") and shutil.which("openssl")
         outcomes: Counter[str] = Counter()
@@ -67,6 +68,7 @@ def _measure(scheme: str, policy: str, workload: str, messages: int) -> dict[str
             ours.append(len(share) / _receive(local, ledger, share, outcomes))
             bares += [bare(len(share))] if bare else []
             openssls += [_openssl_per_cpu_s()] if with_openssl else []
+        gc.unfreeze()
 
     row = {"scheme": scheme, "policy": policy, "workload": workload, "messages": len(traffic)}
     row |= {"valid": outcomes[Outcome.VALID], "outcomes": dict(outcomes)}
@@ -104,11 +106,11 @@ def _transmit(remote: Station) -> Traffic:
 
 def _receive(local: Station, ledger: Ledger, traffic: Traffic, outcomes: Counter[str]) -> float:
     """The CPU seconds that it takes, in the order of work of a live vehicle that is kept busy."""
-    for _, _, sent in traffic:
-        ledger.sent(sent)
-    gc.freeze()  # The prepared traffic is not the receiver's garbage.
-    started_ns = time.process_time_ns()
+    spent_ns = 0
     for batch in _in_runs(traffic, _LOG_BATCH):
+        for _, _, sent in batch:
+            ledger.sent(sent)
+        started_ns = time.process_time_ns()
         events: list[Any] = []
         for burst in _in_runs(batch, JOB_LIMIT):
             for now_ns, frames, _ in burst:
@@ -120,10 +122,9 @@ def _receive(local: Station, ledger: Ledger, traffic: Traffic, outcomes: Counter
                 events += more
         for event in events:
             ledger.received(local.name, event)
-        outcomes.update([event.outcome for event in events])
-    ledger.settle()
-    spent_ns = time.process_time_ns() - started_ns
-    gc.unfreeze()
+        ledger.settle()
+        spent_ns += time.process_time_ns() - started_ns
+        outcomes.update(event.outcome for event in events)
     return spent_ns / SECOND
 
 

@@ -17,7 +17,7 @@ from v2v.scenario import Kit, build_station
 # Reading and verifying take turns. Under load each does a run of its work, which is quicker than
 # switching for every message, but no run is so long that it starves the other.
 _READ_LIMIT = 64
-JOB_LIMIT = 16
+JOB_LIMIT = 32
 
 
 def serve(supervisor: Connection) -> None:

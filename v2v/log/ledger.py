@@ -45,6 +45,7 @@ def _field(text: str) -> str:
 class _Message:
     sent: Sent
     label: str  # Its first two fields.
+    left_ns: int  # When it was handed to the link.
     # One bit for each receiver.
     undecided: int
     heard: int = 0
@@ -110,7 +111,8 @@ class Ledger:
         )
         itself = self._receivers.get(event.sender)
         everyone = (1 << len(self._receivers)) - 1
-        message = _Message(event, label, everyone ^ itself.bit if itself else everyone)
+        undecided = everyone ^ itself.bit if itself else everyone
+        message = _Message(event, label, event.generated_ns + event.sign_ns, undecided)
         self._recent.append(message)
         for frame_id in event.frame_ids:
             self._by_frame[frame_id] = message
@@ -140,7 +142,7 @@ class Ledger:
             if message := self._by_frame.get(frame_id):
                 break
         if message and message.undecided & receiver.bit and not stray:
-            message.undecided ^= receiver.bit
+            self._decide(message, receiver.bit)
             sent, label = message.sent, message.label
             scheme, generated_ns = sent.scheme, sent.generated_ns
             distance = f"{receiver.distance_m(sent):.1f}"
@@ -169,29 +171,30 @@ class Ledger:
 
     def settle(self, now_ns: int = NEVER) -> None:
         """Give up on what is too old, once every receiver has reported up to `now_ns`."""
-        while self._recent and _left_ns(self._recent[0]) + LOST_AFTER_NS <= now_ns:
-            message = self._recent.popleft()
-            self._give_up(message, message.undecided & ~message.heard, Outcome.LOST)
+        recent, overdue, lost_ns = self._recent, self._overdue, now_ns - LOST_AFTER_NS
+        while recent and recent[0].left_ns <= lost_ns:
+            message = recent.popleft()
+            if unheard := message.undecided & ~message.heard:
+                self._give_up(message, unheard, Outcome.LOST)
             if message.undecided:
-                self._overdue.append(message)
-        while self._overdue and _left_ns(self._overdue[0]) + _UNDECIDED_AFTER_NS <= now_ns:
-            message = self._overdue.popleft()
-            self._give_up(message, message.undecided, Outcome.INCOMPLETE)
+                overdue.append(message)
+        while overdue and overdue[0].left_ns + _UNDECIDED_AFTER_NS <= now_ns:
+            if (message := overdue.popleft()).undecided:
+                self._give_up(message, message.undecided, Outcome.INCOMPLETE)
 
     def _give_up(self, message: _Message, bits: int, outcome: Outcome) -> None:
         sent = message.sent
-        for receiver in self._receivers.values() if bits else ():
+        for receiver in self._receivers.values():
             if receiver.bit & bits:
                 self._write_received(
                     f"{message.label},{receiver.field},{_field(sent.scheme)},,{outcome!s},,,,,"
                     f"{receiver.distance_m(sent):.1f},,,,,,,{sent.temporary_id},"
                     f"{sent.frame_ids[0]}\n"
                 )
-        message.undecided &= ~bits
+        self._decide(message, bits)
+
+    def _decide(self, message: _Message, bits: int) -> None:
+        message.undecided ^= bits
         if not message.undecided:
-            for frame_id in sent.frame_ids:
+            for frame_id in message.sent.frame_ids:
                 self._by_frame.pop(frame_id, None)
-
-
-def _left_ns(message: _Message) -> int:
-    return message.sent.generated_ns + message.sent.sign_ns

@@ -1,6 +1,6 @@
 """Replay detection for one signer, in constant memory."""
 
-from collections import deque
+from array import array
 
 WINDOW = 32
 
@@ -12,22 +12,26 @@ class ReplayWindow:
     a valid ECDSA signature into another.
     """
 
-    __slots__ = ("_accepted", "_floor_ns", "_newest_ns")
+    __slots__ = ("_floor_ns", "_hashes", "_newest_ns", "_next", "_times_ns")
 
     def __init__(self) -> None:
-        self._accepted: deque[tuple[int, bytes]] = deque()
+        # A ring. 64 bits of hash are enough, because a collision can only refuse a message.
+        self._times_ns = array("q", [-1] * WINDOW)
+        self._hashes = array("q", [-1] * WINDOW)
+        self._next = 0
         self._floor_ns = self._newest_ns = -1
 
     def rejects(self, message_hash: bytes, generated_ns: int) -> bool:
         if generated_ns > self._newest_ns:
             return False
-        return generated_ns <= self._floor_ns or (generated_ns, message_hash) in self._accepted
+        return generated_ns <= self._floor_ns or hash(message_hash) in self._hashes
 
     def accept(self, message_hash: bytes, generated_ns: int) -> None:
-        self._accepted.append((generated_ns, message_hash))
+        index = self._next
+        if self._times_ns[index] > self._floor_ns:
+            self._floor_ns = self._times_ns[index]
         if generated_ns > self._newest_ns:
             self._newest_ns = generated_ns
-        if len(self._accepted) > WINDOW:
-            oldest_ns, _ = self._accepted.popleft()
-            if oldest_ns > self._floor_ns:
-                self._floor_ns = oldest_ns
+        self._times_ns[index] = generated_ns
+        self._hashes[index] = hash(message_hash)
+        self._next = (index + 1) % WINDOW

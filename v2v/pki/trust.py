@@ -44,10 +44,14 @@ class TrustStore:
         self._verified: OrderedDict[bytes, Signer] = OrderedDict()
         self._root_id = hashed_id8(root)
         self._root = self._signer(read_certificate(root), [])
-        self.verified = self._verified.get
 
     def __contains__(self, digest: bytes) -> bool:
         return digest in self._verified or digest in self._heard or digest == self._root_id
+
+    def verified(self, digest: bytes) -> Signer | None:
+        if signer := self._verified.get(digest):
+            self._verified.move_to_end(digest)
+        return signer
 
     def hear(self, octets: bytes) -> bytes:
         """Remember a certificate, giving its HashedId8. Raises ValueError if it is not one."""
@@ -76,7 +80,6 @@ class TrustStore:
     def resolve(self, digest: bytes, work: list[str], depth: int = 1) -> Signer | None:
         """Verify what is still unverified of a chain, noting each operation in `work`."""
         if signer := self.verified(digest):
-            self._verified.move_to_end(digest)
             return signer
         if digest == self._root_id:
             return self._root

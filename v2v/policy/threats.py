@@ -95,20 +95,21 @@ class Detector:
             return None
         own = ego.motion
         same = direction == "same"
-        gap_m = max(0.0, abs(x) - (VEHICLE_LENGTH_M + (bsm.length_m or VEHICLE_LENGTH_M)) / 2)
         accel = bsm.accel_mps2 or 0.0
 
         if x >= 0 and aside <= limits.half_lane_m and (same or speed < limits.moving_mps):
-            urgency_s = _closing_time_s(gap_m, own.speed_mps, forward, accel if same else 0.0)
+            urgency_s = _closing_time_s(
+                _gap_m(bsm, x), own.speed_mps, forward, accel if same else 0.0
+            )
             if urgency_s <= limits.collision_s:
                 return "FCW", urgency_s
         if 0 < x <= limits.range_m:
             events = bsm.events
             braking = events & j2735.HARD_BRAKING or -accel > limits.hard_braking_mps2
             if braking and same and aside <= limits.next_lane_m:
-                return "EEBL", _time_s(gap_m, own.speed_mps)
+                return "EEBL", _time_s(_gap_m(bsm, x), own.speed_mps)
             if events & _CONTROL_LOSS and (same or direction == "opposite"):
-                return "CLW", _time_s(gap_m, own.speed_mps)
+                return "CLW", _time_s(_gap_m(bsm, x), own.speed_mps)
         if (
             direction == "opposite"
             and own.turn_signal > 0
@@ -122,7 +123,7 @@ class Detector:
             signalling = own.turn_signal * y > 0
             if x >= -limits.blind_spot_m:
                 return "BSW/LCW", 0.0 if signalling else limits.collision_s
-            urgency_s = _time_s(gap_m, forward - own.speed_mps)
+            urgency_s = _time_s(_gap_m(bsm, x), forward - own.speed_mps)
             if signalling and urgency_s <= limits.collision_s:
                 return "BSW/LCW", urgency_s
         return None
@@ -137,6 +138,10 @@ class Detector:
         own_s = (x + forward * remote_s) / own_mps
         soon = min(own_s, remote_s) >= 0 and max(own_s, remote_s) <= limits.crossing_s
         return ("IMA", own_s) if soon and abs(own_s - remote_s) <= limits.crossing_gap_s else None
+
+
+def _gap_m(bsm: Bsm, x: float) -> float:
+    return max(0.0, abs(x) - (VEHICLE_LENGTH_M + (bsm.length_m or VEHICLE_LENGTH_M)) / 2)
 
 
 def _time_s(distance_m: float, speed_mps: float) -> float:

@@ -26,6 +26,7 @@ class _Evidence:
     message_hash: bytes
     generated_ns: int
     signature: bytes | Assembly
+    known: Signer | None  # If its chain had been verified when the message came.
     # Every combination so far has failed, and the verdict waits for a better fragment.
     parked: bool = False
 
@@ -71,7 +72,7 @@ class SignedSession:
     def check(self, claim: Claim, now_ns: int) -> Step:
         evidence: _Evidence = claim.evidence
         work: list[str] = []
-        signer = self._trust.resolve(evidence.signer, work)
+        signer = evidence.known or self._trust.resolve(evidence.signer, work)
         if signer is None:
             evicted = self._trust.missing(evidence.signer)
             outcome = Outcome.UNKNOWN_SIGNER if evicted else Outcome.UNTRUSTED
@@ -127,11 +128,11 @@ class SignedSession:
         known = self._trust.verified(signer)
         if known and known.window.rejects(message_hash, generated_ns):
             return self._refuse(claim, Outcome.REPLAY)
-        claim.evidence = _Evidence(signer, message_hash, generated_ns, spdu.signature)
+        claim.evidence = _Evidence(signer, message_hash, generated_ns, spdu.signature, known)
         if split:
             self._open_signature_piece(claim, spdu.signature, now_ns)
-        elif known and spdu.signer:
-            return Step((claim,))  # The usual case, in which no table has changed.
+        elif known and not (self._claims or self._verdicts):
+            return Step((claim,))  # The usual case: no timer has been set.
         else:
             self._offer(claim, now_ns)
         return self._answer()
@@ -153,7 +154,7 @@ class SignedSession:
             digests = [self._trust.hear(certificate) for certificate in chain]
         except ValueError:
             return None
-        for digest in digests:
+        for digest in digests if self._waiting else ():
             for claim in self._waiting.release(digest):
                 self._offer(claim, now_ns)
         return digests[0]

@@ -12,6 +12,9 @@ class WaitingRoom:
         self._claims: OrderedDict[Claim, tuple[bytes, int]] = OrderedDict()  # Digest, deadline.
         self._by_digest: dict[bytes, dict[Claim, None]] = {}
 
+    def __len__(self) -> int:
+        return len(self._claims)
+
     def add(self, claim: Claim, digest: bytes, now_ns: int) -> Claim | None:
         """Returns the claim that was evicted to make room, if any."""
         self._claims[claim] = digest, now_ns + TIMEOUT_NS
