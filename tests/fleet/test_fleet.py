@@ -130,7 +130,7 @@ def test_settings_reach_sections_and_vehicles(fleet):
     "setting", ["seed", "link.knd=udp", "vehicles.van.count=2", "link.kind.x=1", "seed=["]
 )
 def test_a_wrong_setting_is_blamed_and_not_the_file(fleet, setting):
-    with pytest.raises(InputError, match="^--set"):
+    with pytest.raises(InputError, match=r"^--set"):
         fleet(CLEAN, setting)
 
 

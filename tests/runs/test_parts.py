@@ -68,6 +68,7 @@ def test_a_receiver_with_other_keys_trusts_nobody(spawn, cli, tmp_path, free_por
     ("name", "content", "cause"),
     [
         ("ecdsa-p256/secrets/secret.key", None, "lacks a key"),
+        ("ecdsa-p256/trust/root.oer", "junk", "damaged"),
         ("store.json", '{"format": 2}', "format 2"),
     ],
 )

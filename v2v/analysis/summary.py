@@ -95,10 +95,12 @@ def _describe_link(manifest: dict[str, Any]) -> str:
         return f"virtual time on an ideal channel, {rate}"
     if link["kind"] == "udp":
         return f"UDP with no PHY and no channel, MTU {link['mtu']}"
+    if manifest["engine"] == "external":
+        return f"frames through a separately started radio, MTU {link['mtu']}"
     channel = link["channel"]
     noise = f"{channel['snr_db']:g} dB SNR" if channel["model"] == "awgn" else "no noise"
-    carrier = {"gnuradio": "through GNU Radio", "direct": "without GNU Radio"}
-    return f"802.11p loopback {carrier.get(manifest['engine'], 'by `v2v radio`')}, {rate}, {noise}"
+    carrier = "through" if manifest["engine"] == "gnuradio" else "without"
+    return f"802.11p loopback {carrier} GNU Radio, {rate}, {noise}"
 
 
 def _describe_times(tally: Tally) -> str:

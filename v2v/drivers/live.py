@@ -98,7 +98,8 @@ class LiveRun:
                 self._ready[process] = message
 
     def _facts(self) -> dict[str, Any]:
-        facts: dict[str, Any] = {"engine": "udp", "versions": {}}
+        loopback = self._plan.fleet.link.kind == "loopback"
+        facts: dict[str, Any] = {"engine": "external" if loopback else "udp"}
         for process, ready in self._ready.items():
             if process.role == "radio" and ready.address:
                 self._radio = ready.address
@@ -108,7 +109,7 @@ class LiveRun:
         addresses: dict[str, Any] = {
             "locals": {name: "{}:{}".format(*address) for name, address in self._locals.items()}
         }
-        if self._plan.fleet.link.kind == "loopback":
+        if loopback:
             addresses["radio"] = "{}:{}".format(*self._radio)
         processes = [{"role": p.role, "name": p.name, "pid": p.pid} for p in self._processes]
         return facts | {"addresses": addresses, "processes": processes}

@@ -96,7 +96,7 @@ def _equip(
             raise KeyboardInterrupt
         try:
             kits.append(scenario.equip(plan, member, authorities, now_ns))
-            if keys:
+            if keys:  # Stored files may be damaged, which only using them shows.
                 scenario.build_station(kits[-1], now_ns, time.perf_counter_ns)
         except (KeyError, ValueError):
             if not keys:

@@ -43,7 +43,12 @@ class TrustStore:
         self._heard: OrderedDict[bytes, Certificate | None] = OrderedDict()
         self._verified: OrderedDict[bytes, Signer] = OrderedDict()
         self._root_id = hashed_id8(root)
-        self._root = self._signer(read_certificate(root), [])
+        certificate = read_certificate(root)
+        self._root = self._signer(certificate, [])
+        # This also keeps the library's start-up out of the first message's time.
+        message = signing_input(certificate.to_be_signed, sha256().digest())
+        if not (certificate.signature and self._root.verify(message, certificate.signature[1])):
+            raise ValueError("the root's own signature is wrong")
 
     def __contains__(self, digest: bytes) -> bool:
         return digest in self._verified or digest in self._heard or digest == self._root_id
