@@ -91,9 +91,7 @@ class Beacon:
         self._path = path
         self._start_ns = start_ns
         self._random = random
-        # The phase leaves room for the jitter, so every whole interval holds exactly one BSM.
-        self._slot_ns = start_ns + random.randrange(_JITTER_NS, INTERVAL_NS - _JITTER_NS)
-        self.due_ns = self._slot_ns
+        self.due_ns = start_ns + random.randrange(INTERVAL_NS)
         # The vehicle was on the road before the run, so its first BSM has a history too.
         self._history = PathHistory(path.at(-_WARM_UP_S))
         for time_s in range(1 - _WARM_UP_S, 0):
@@ -101,9 +99,9 @@ class Beacon:
 
     def schedule_next(self, now_ns: int) -> int:
         """Returns how many BSMs are left out because their time has already passed."""
-        missed = max(0, (min(now_ns, self.end_ns) - self._slot_ns) // INTERVAL_NS)
-        self._slot_ns += (1 + missed) * INTERVAL_NS
-        self.due_ns = self._slot_ns + self._random.randrange(-_JITTER_NS, _JITTER_NS)
+        missed = max(0, (min(now_ns, self.end_ns) - self.due_ns) // INTERVAL_NS)
+        # The jitter adds up, so two vehicles that begin in step do not stay so.
+        self.due_ns += (1 + missed) * INTERVAL_NS + self._random.randrange(-_JITTER_NS, _JITTER_NS)
         return missed
 
     def compose(self, now_ns: int) -> tuple[Bsm, Motion]:

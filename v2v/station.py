@@ -97,8 +97,11 @@ class Station:
             pass
         self._conclude(Verdict(Claim(None, [pdu]), Outcome.MALFORMED), now_ns)
 
-    def advance(self, now_ns: int) -> Output:
-        """Handle what has timed out and, if the processor is free, do one job."""
+    def advance(self, now_ns: int, run_ns: int = 0) -> Output:
+        """Handle what has timed out and, if the processor is free, do one job.
+
+        With `run_ns`, it goes on verifying for up to that long, which is quicker under load.
+        """
         if now_ns >= self._tick_ns:
             self._tick(now_ns)
         queue = self._queue
@@ -112,7 +115,7 @@ class Station:
             elif now_ns >= self._beacon_ns:
                 self._send(now_ns)
             elif queue:
-                self._check(queue.popleft()[1], now_ns)
+                self._check(now_ns, min(now_ns + run_ns, self._beacon_ns))
 
         wake_ns = now_ns if queue or self._outbox else self._beacon_ns
         if wake_ns < self._free_ns:
@@ -161,16 +164,24 @@ class Station:
             self.counters["beacons_missed"] += missed
         self._beacon_ns = self._next_beacon_ns()
 
-    def _check(self, claim: Claim, now_ns: int) -> None:
-        assert claim.session
-        processor = self._processor
-        started_ns = processor.stopwatch()
-        step = claim.session.check(claim, now_ns)
-        cost_ns, modelled = processor.cost_ns(step.work, started_ns)
-        if step.work:
-            claim.verify_ns, claim.modelled = (claim.verify_ns or 0) + cost_ns, modelled
-        self._free_ns = now_ns + cost_ns
-        self._take(step, self._free_ns)
+    def _check(self, now_ns: int, until_ns: int) -> None:
+        queue, stopwatch, cost_of = self._queue, self._processor.stopwatch, self._processor.cost_ns
+        done = []
+        while True:
+            _, claim = queue.popleft()
+            assert claim.session
+            started_ns = stopwatch()
+            step = claim.session.check(claim, now_ns)
+            cost_ns, modelled = cost_of(step.work, started_ns)
+            if step.work:
+                claim.verify_ns, claim.modelled = (claim.verify_ns or 0) + cost_ns, modelled
+            now_ns += cost_ns
+            done.append((step, now_ns))
+            if not (queue and now_ns < until_ns and now_ns < queue[0][0]):
+                break
+        self._free_ns = now_ns
+        for step, decided_ns in done:
+            self._take(step, decided_ns)
 
     def _tick(self, now_ns: int) -> None:
         assert self._listener

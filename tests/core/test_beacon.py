@@ -34,15 +34,16 @@ def circle(radius_m):
 def test_ten_a_second_with_jitter_and_a_running_count(seed):
     sent = list(beacons(StraightPath(ORIGIN, 20, 90), 20, seed))
     gaps_ns = [b - a for (a, _), (b, _) in pairwise(sent)]
-    assert len(sent) == 200 and 90 * MS <= min(gaps_ns) < max(gaps_ns) <= 110 * MS
+    assert 198 <= len(sent) <= 202 and 95 * MS <= min(gaps_ns) < max(gaps_ns) <= 105 * MS
     assert {(b.core["msgCnt"] - a.core["msgCnt"]) % 128 for (_, a), (_, b) in pairwise(sent)} == {1}
     assert all(message.sec_mark_ms == now_ns // MS % 60_000 for now_ns, message in sent)
 
 
 def test_hard_braking_sets_the_event_until_the_car_stands():
     sent = beacons(StraightPath(ORIGIN, 12, 90, [(1, 6, 0)]), 4)
-    flags = [message.events == j2735.HARD_BRAKING for _, message in sent]
-    assert flags == [False] * 10 + [True] * 20 + [False] * 10
+    for now_ns, message in sent:
+        braking = SECOND <= now_ns - START_NS < 3 * SECOND
+        assert message.events == (j2735.HARD_BRAKING if braking else 0)
     assert not any(m.events for _, m in beacons(StraightPath(ORIGIN, 12, 90, [(1, 3.9, 0)]), 4))
 
 

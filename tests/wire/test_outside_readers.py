@@ -37,11 +37,13 @@ def test_tshark_dissects_every_frame(run, need):
     command = ["tshark", "-n", "-r", run / "capture.pcapng", "-T", "fields"]
     output = subprocess.check_output([*command, *(f"-e{f}" for f in fields)], text=True)
     frames = [line.split("\t") for line in output.splitlines()]
-    assert len(frames) == 90
+    sent = rows(run / "sent.csv")
+    assert len(frames) == len(sent) > 85
     for protocols, expert, malformed, _, psids in frames:
         assert protocols.endswith("wsmp:ieee1609dot2") and not expert and not malformed
         assert set(psids.split(",")) == {"32"}
-    assert sorted(frame[3] for frame in frames) == ["5"] * 60 + ["7"] * 30
+    tids = ["7" if int(row["generated_ns"]) >= 2e9 else "5" for row in sent]
+    assert sorted(frame[3] for frame in frames) == tids
 
 
 def encode(kind, value):
@@ -84,5 +86,5 @@ def test_pycrate_and_cryptography_verify_every_message_up_to_the_root(run):
             body = encode(Ieee1609Dot2.ToBeSignedData, signed["tbsData"])
             verify(certificate, body, signed["signature"], octets)
             verified += 1
-    assert verified == len(rows(run / "sent.csv")) == 90
+    assert verified == len(rows(run / "sent.csv")) > 85
     assert len(trusted) == 1 + 1 + 3

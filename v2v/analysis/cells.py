@@ -1,6 +1,7 @@
 """Figures as words, the same in the terminal and in the report."""
 
 import math
+from collections.abc import Iterator
 from typing import Any
 
 from v2v.analysis.summary import PERCENTILES
@@ -45,9 +46,14 @@ def workload(local: dict[str, Any]) -> str:
     return f"Checked {checked:,} of {count:,} messages in {spent_ms:,.1f} ms."
 
 
-def alert(found: dict[str, Any]) -> str:
-    about = f" about {found['sender']}" if found["sender"] else ""
-    return f"{found['application']}{about} at {found['first_s']:.2f} s ({found['count']:,} in all)"
+def alerts(local: dict[str, Any]) -> Iterator[str]:
+    """A phrase for each application that raised any."""
+    for application in dict.fromkeys(alert["application"] for alert in local["alerts"]):
+        found = [alert for alert in local["alerts"] if alert["application"] == application]
+        about = found[0]["sender"] if len(found) == 1 else f"{len(found):,} vehicles"
+        subject = f"{application} about {about}" if about else application
+        count = sum(alert["count"] for alert in found)
+        yield f"{subject}, first at {found[0]['first_s']:.2f} s, {count:,} in all"
 
 
 def unmatched(local: dict[str, Any]) -> str:

@@ -1,6 +1,7 @@
 """The receive path, from a frame's bytes to its row in received.csv."""
 
 import gc
+import pickle
 import shutil
 import subprocess
 import tempfile
@@ -14,7 +15,7 @@ from typing import Any
 import yaml
 
 from v2v import registry, scenario
-from v2v.drivers.vehicle_process import JOB_LIMIT
+from v2v.drivers.vehicle_process import RUN_NS
 from v2v.events import Sent
 from v2v.fleet.resolve import Plan, load
 from v2v.log.folder import HEADERS
@@ -23,7 +24,8 @@ from v2v.model import NEVER, SECOND, Outcome
 from v2v.station import Station
 
 _ROUNDS = 5
-_LOG_BATCH = 8 * JOB_LIMIT
+_BURST = 32  # About what a vehicle at its limit receives during one run of verifying.
+_LOG_BATCH = 8 * _BURST
 _IDLE_NS = SECOND
 _ECDSA = "ecdsa-p256"
 _EAST = {"speed_mps": 25, "heading_deg": 90}
@@ -107,18 +109,20 @@ def _transmit(remote: Station) -> Traffic:
 def _receive(local: Station, ledger: Ledger, traffic: Traffic, outcomes: Counter[str]) -> float:
     """The CPU seconds that it takes, in the order of work of a live vehicle that is kept busy."""
     spent_ns = 0
-    for batch in _in_runs(traffic, _LOG_BATCH):
+    for stored in _in_runs(traffic, _LOG_BATCH):
+        # A fresh copy, because what has just come from a socket is in the processor's cache.
+        batch: Traffic = pickle.loads(pickle.dumps(stored))
         for _, _, sent in batch:
             ledger.sent(sent)
         started_ns = time.process_time_ns()
         events: list[Any] = []
-        for burst in _in_runs(batch, JOB_LIMIT):
+        for burst in _in_runs(batch, _BURST):
             for now_ns, frames, _ in burst:
                 for frame in frames:
                     local.receive(frame, now_ns, 25.0)
             idle_ns = now_ns + _IDLE_NS
             while now_ns < idle_ns:
-                _, more, now_ns = local.advance(now_ns)
+                _, more, now_ns = local.advance(now_ns, RUN_NS)
                 events += more
         for event in events:
             ledger.received(local.name, event)

@@ -12,7 +12,6 @@ from rich.table import Table
 from v2v.text import printable
 
 _PIPE_WIDTH = 160
-_MAX_ALERTS = 6
 
 
 def console() -> Console:
@@ -78,10 +77,8 @@ def show_summary(summary: Mapping[str, Any], folder: Path) -> None:
         if footnote := cells.unmatched(local):
             say(footnote)
         say(cells.workload(local))
-        for alert in local["alerts"][:_MAX_ALERTS]:
-            say(f"Alert: {cells.alert(alert)}")
-        if len(local["alerts"]) > _MAX_ALERTS:
-            say(f"{len(local['alerts']) - _MAX_ALERTS:,} more kinds of alert are in the report.")
+        for alert in cells.alerts(local):
+            say(f"Alert: {alert}.")
 
     say(f"\n{summary['times']}")
     for note in summary["notes"]:

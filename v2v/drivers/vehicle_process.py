@@ -11,13 +11,13 @@ from multiprocessing.connection import Connection
 from v2v import udp
 from v2v.drivers.messages import BATCH_NS, Batch, Go, Knock, Order, Ready
 from v2v.events import Sent
-from v2v.model import SECOND
+from v2v.model import MS, SECOND
 from v2v.scenario import Kit, build_station
 
 # Reading and verifying take turns. Under load each does a run of its work, which is quicker than
 # switching for every message, but no run is so long that it starves the other.
 _READ_LIMIT = 64
-JOB_LIMIT = 32
+RUN_NS = 3 * MS
 
 
 def serve(supervisor: Connection) -> None:
@@ -63,9 +63,7 @@ class _Loop:
         while True:
             if self._inbox:
                 self._listen(self._inbox)
-            for _ in range(JOB_LIMIT):
-                if self._wakes[0][0] > (now_ns := self._now_ns()):
-                    break
+            if self._wakes[0][0] <= (now_ns := self._now_ns()):
                 self._advance(now_ns)
             # A report waits for a lull, if one comes soon, so as not to delay a message.
             idle = self._wakes[0][0] > (now_ns := self._now_ns())
@@ -99,7 +97,7 @@ class _Loop:
     def _advance(self, now_ns: int) -> None:
         index = self._wakes[0][1]
         station = self._stations[index]
-        frames, events, wake_ns = station.advance(now_ns)
+        frames, events, wake_ns = station.advance(now_ns, RUN_NS)
         # Frames just signed leave before any other vehicle in this process gets a turn.
         if events and isinstance(events[-1], Sent) and not events[-1].modelled:
             frames, more, wake_ns = station.advance(self._now_ns())
