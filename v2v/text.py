@@ -3,10 +3,13 @@
 import difflib
 from collections.abc import Iterable
 
+# A line end, the joiners of Persian, Indic scripts and emoji, and the ideographic space.
+_HARMLESS = "\n\u200c\u200d\u3000"
+
 
 def printable(text: str) -> str:
     """Control characters become visible escapes, so they cannot drive a terminal."""
-    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
+    return "".join(c if c.isprintable() or c in _HARMLESS else ascii(c)[1:-1] for c in text)
 
 
 def cell(text: str) -> str:

@@ -64,8 +64,8 @@ def test_other_spellings_mean_the_same(fleet, text, encoding):
 
 
 def test_names_stay_text(fleet):
-    plan = fleet("vehicles: [{name: no}, {name: 007}, {name: 1.10}, {name: 車}, {}, {count: 2}]")
-    names = ["no", "007", "1.10", "車", "remote5", "remote6-1", "remote6-2"]
+    plan = fleet("vehicles: [{name: no}, {name: 007}, {name: 1.10}, {name: 車\u200d車}, {}, {count: 2}]")
+    names = ["no", "007", "1.10", "車\u200d車", "remote5", "remote6-1", "remote6-2"]
     assert [member.name for member in plan.members] == names
 
 
@@ -79,6 +79,7 @@ def test_names_stay_text(fleet):
         ("rate_mbps: 12", "kind: sim", ["line 4", "link.kind", "twice"]),
         ("rate_mbps: 12", "mtu: 256", ["line 4", "link.mtu", "ml-dsa-44 needs frames of"]),
         ("  rate_mbps", "\trate_mbps", ["line 4", "tabs"]),
+        ("kind: ", "kind:\xa0", ["line 4", "no-break space"]),
         ("duration_s: 5", "duration_s: 5 s", ["line 1", "duration_s", "no unit"]),
         ("duration_s: 5", "duration_s: -5", ["line 1", "duration_s", "greater than"]),
         ("duration_s: 5", "duration_s: nan", ["line 1", "duration_s"]),

@@ -176,6 +176,8 @@ def _syntax_error(error: yaml.MarkedYAMLError, path: str, place: str | None) -> 
     lines = " to ".join(dict.fromkeys(str(mark.line + 1) for mark in marks))
     problem = ", ".join(filter(None, [error.context, error.problem]))
     fix = "Indent with spaces, not tabs" if "'\\t'" in problem else "Check indents and brackets"
+    if any("\xa0" in (mark.buffer or "") for mark in marks):
+        fix = "The file has a no-break space, as text copied from a web page does. Retype it"
     return f"{place or f'{path}, line {lines}'}: not valid YAML ({problem}). {fix}."
 
 

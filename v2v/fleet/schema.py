@@ -18,7 +18,7 @@ from pydantic import (
 from v2v import bundled, registry
 from v2v._native.phy import MAX_PSDU_BYTES, RATES_MBPS
 from v2v.fleet.document import KeyProblem, UnknownKey
-from v2v.text import choose_from
+from v2v.text import choose_from, printable
 from v2v.udp import split_address
 
 FORMAT = 1
@@ -171,9 +171,12 @@ class Vehicle(Section):
     @field_validator("name")
     @classmethod
     def _printable(cls, name: str | None) -> str | None:
-        if name is not None and not (0 < len(name.strip()) <= MAX_NAME and name.isprintable()):
+        if name is None:
+            return None
+        name = " ".join(name.split())
+        if not 0 < len(name) <= MAX_NAME or printable(name) != name:
             raise ValueError(f"a name has 1 to {MAX_NAME} characters, none a control character.")
-        return name and name.strip()
+        return name
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
