@@ -10,13 +10,17 @@ Stopwatch = Callable[[], int]
 class Processor:
     stopwatch: Stopwatch
     prices_ns: Mapping[str, int]
+    live: bool = False
 
     def cost_ns(self, work: Sequence[str], started_ns: int) -> tuple[int, bool]:
         """The time for a job that began at a stopwatch reading, and whether that is modelled.
 
-        A job with an operation that the table does not price is measured.
+        A job with an operation that the table does not price is measured. So is one that, on a
+        live link, really took longer than its price: that time has passed, whatever the table says.
         """
-        prices_ns = self.prices_ns
+        elapsed_ns, prices_ns = self.stopwatch() - started_ns, self.prices_ns
         if prices_ns and all(operation in prices_ns for operation in work):
-            return sum(prices_ns[operation] for operation in work), True
-        return self.stopwatch() - started_ns, False
+            price_ns = sum(prices_ns[operation] for operation in work)
+            if price_ns >= elapsed_ns or not self.live:
+                return price_ns, True
+        return elapsed_ns, False

@@ -66,5 +66,5 @@ def build_station(kit: Kit, start_ns: int, stopwatch: Stopwatch) -> Station:
     if member.transmits:
         beacon = Beacon(member.path, start_ns, start_ns + round(fleet.duration_s * SECOND), random)
         transmitter = Transmitter(beacon, sessions.get(member.scheme) or session(member.scheme))
-    processor = Processor(stopwatch, member.prices_ns)
+    processor = Processor(stopwatch, member.prices_ns, live=fleet.link.kind != "sim")
     return Station(member.name, processor, counters, transmitter, listener)

@@ -3,10 +3,12 @@
 from hashlib import sha256
 
 import pytest
-from cryptography.hazmat.primitives.asymmetric import mldsa
+from cryptography.hazmat.primitives.asymmetric import mldsa, utils
 from harness import START_NS, Local, Sender, acquainted, authority, bsm, framed
+from hypothesis import given
+from hypothesis import strategies as st
 
-from v2v._native.wire import read_certificate
+from v2v._native.wire import der_signature, read_certificate
 from v2v.crypto.ecdsa import EcdsaP256
 from v2v.model import MS, SECOND
 from v2v.pki import trust
@@ -90,6 +92,14 @@ def test_the_mirror_image_of_a_signature_is_a_replay():
     _, local, (frame,) = acquainted(ECDSA)
     mirrored = frame[:-32] + (P256_ORDER - int.from_bytes(frame[-32:])).to_bytes(32)
     assert local.hear([mirrored, frame]) == ["valid", "replay"]
+
+
+SCALARS = st.integers(0, 256).flatmap(lambda bits: st.integers(0, 2**bits - 1))
+
+
+@given(SCALARS, SCALARS)
+def test_our_der_is_the_librarys(r, s):
+    assert der_signature(r.to_bytes(32) + s.to_bytes(32)) == utils.encode_dss_signature(r, s)
 
 
 def test_a_chain_is_paid_for_once():

@@ -64,7 +64,9 @@ def test_other_spellings_mean_the_same(fleet, text, encoding):
 
 
 def test_names_stay_text(fleet):
-    plan = fleet("vehicles: [{name: no}, {name: 007}, {name: 1.10}, {name: 車\u200d車}, {}, {count: 2}]")
+    plan = fleet(
+        "vehicles: [{name: no}, {name: 007}, {name: 1.10}, {name: 車\u200d車}, {}, {count: 2}]"
+    )
     names = ["no", "007", "1.10", "車\u200d車", "remote5", "remote6-1", "remote6-2"]
     assert [member.name for member in plan.members] == names
 
@@ -92,6 +94,7 @@ def test_names_stay_text(fleet):
         ("name: lead", "transmit: no", ["line 8", "role: local"]),
         ("name: lead", "trace: nowhere.gpx", ["line 8", "nowhere.gpx"]),
         ("name: lead", "trace: fleet.yaml", ["line 8", "start_m", "Remove one"]),
+        ("name: lead", "trace: ~no-such-user/x.gpx", ["line 8", "no file"]),
         ("name: lead", "cpu: z80", ["line 8", "measured", "imx6"]),
         ("name: lead", "events: [{at_s: 1}]", ["line 8", "events[0].brake_mps2", "missing"]),
         ("name: lead", "spacing_m: 2,5", ["line 8", "decimal point"]),
@@ -133,6 +136,14 @@ def test_settings_reach_sections_and_vehicles(fleet):
 def test_a_wrong_setting_is_blamed_and_not_the_file(fleet, setting):
     with pytest.raises(InputError, match=r"^--set"):
         fleet(CLEAN, setting)
+
+
+@pytest.mark.parametrize(
+    "setting", ["link.channel.snr_db=3", "vehicles.lead.policy=vod", "vehicles.ego.scheme=none"]
+)
+def test_a_key_without_effect_is_pointed_out(fleet, setting):
+    assert fleet(CLEAN).notes == []
+    assert ["no effect" in note for note in fleet(CLEAN, setting).notes] == [True]
 
 
 def test_a_count_follows_the_first_and_brakes_with_it(fleet):

@@ -86,6 +86,13 @@ def test_an_unusable_trace_names_the_cause(tmp_path, name, text, cause):
         read_trace(tmp_path / name)
 
 
+def test_a_speed_of_minus_one_is_derived(tmp_path):
+    point = '<trkpt lat="{}" lon="0"><time>2024-01-01T00:00:{}Z</time><speed>-1</speed></trkpt>'
+    text = GPX.replace("1.1", "1.0").format(point.format(0, 10) + point.format(0.001, 20))
+    (tmp_path / "a.gpx").write_text(text)
+    assert read_trace(tmp_path / "a.gpx").points[0].speed_mps == pytest.approx(11.06, abs=0.01)
+
+
 def test_a_later_braking_event_takes_over():
     path = StraightPath((0, 0), 30, 0, [(1, 2, 0), (3, 8, 10), (9, 1, 20)])
     assert [path.at(time_s).speed_mps for time_s in (0, 2, 4, 6, 20)] == [30, 28, 18, 10, 10]

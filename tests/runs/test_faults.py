@@ -78,14 +78,26 @@ def test_any_datagram_becomes_a_counted_outcome(running, until):
     assert summary(folder)["counters"]["radio"]["oversize"] == 1
 
 
-def test_a_host_that_falls_behind_says_so(running, until):
-    process, folder, manifest = running(*LONG)
-    radio = psutil.Process(next(p["pid"] for p in manifest["processes"] if p["role"] == "radio"))
-    radio.suspend()
-    until(lambda: "lost" in (folder / "received.csv").read_text())
-    radio.resume()
+@pytest.mark.parametrize(
+    ("role", "warning"),
+    [("radio", "did not keep up with 10 MS/s"), ("local", "held up a local vehicle")],
+)
+def test_a_host_that_falls_behind_says_so_and_counts_once(running, until, role, warning):
+    process, folder, manifest = running(*LONG, "--set=vehicles.lead.count=5")
+    held = psutil.Process(next(p["pid"] for p in manifest["processes"] if p["role"] == role))
+
+    def send_more(count):
+        goal = len(rows(folder / "sent.csv")) + count
+        until(lambda: len(rows(folder / "sent.csv")) > goal)
+
+    held.suspend()
+    send_more(70)
+    held.resume()
+    send_more(20)
     process.terminate()
-    assert "did not keep up with 10 MS/s" in process.communicate()[0]
+    assert warning in process.communicate()[0]
+    sent, received = rows(folder / "sent.csv"), rows(folder / "received.csv")
+    assert sorted(row["message"] for row in received) == sorted(row["message"] for row in sent)
 
 
 def test_a_port_in_use_is_named_and_leaves_no_folder(cli, tmp_path):

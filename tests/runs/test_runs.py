@@ -130,6 +130,16 @@ def test_a_cost_table_is_charged_and_labelled(cli, tmp_path):
     }
 
 
+@pytest.mark.parametrize(("price_ms", "basis"), [(0.000001, "measured"), (700, "modelled")])
+def test_a_live_link_charges_a_price_only_if_the_host_can_meet_it(cli, tmp_path, price_ms, basis):
+    (tmp_path / "cpu.yaml").write_text(f"ms: {{ecdsa-p256: {{sign: {price_ms}}}}}")
+    settings = ["link.kind=udp", "duration_s=1", f"security.cpu={tmp_path}/cpu.yaml"]
+    cli("run", "two-cars", *(f"--set={setting}" for setting in settings), "--out", "run")
+    sent, received = assert_balanced(tmp_path / "run")
+    assert {row["sign_basis"] for row in sent} == {basis}
+    assert "lost" not in {row["outcome"] for row in received}
+
+
 def test_a_fleet_follows_a_real_drive(cli, shared, tmp_path):
     drive = shared / "traces/drive-nevada.nmea"
     vehicles = [{"role": "local"}, {"trace": str(drive)}]

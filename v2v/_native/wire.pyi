@@ -106,4 +106,7 @@ def read_spdu(data: bytes) -> bytes | Signed | Other:
 def spdu_length(data: bytes) -> int:
     """The length of the `Ieee1609Dot2Data` at the start of `data`."""
 
+def der_signature(r_and_s: bytes) -> bytes:
+    """A 64-byte ECDSA signature as DER."""
+
 def read_certificate(data: bytes) -> Certificate: ...

@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-# The share of samples that may be late before the percentiles that we print are touched.
+# The share of samples or frames that may be late before the percentiles that we print are touched.
 _LATE_SHARE = 0.01
+_GAP_S = 84e-6  # The least silence before a BSM: the AIFS of AC_VI.
 
 _COUNTED = {
     "expired": "{:,} frames were dropped after waiting 100 ms for the channel.",
@@ -24,16 +25,18 @@ _STATUS = {
 }
 
 
-def warnings(manifest: dict[str, Any], channel_load: float | None) -> Iterator[str]:
+def warnings(
+    manifest: dict[str, Any], airtime_s: float, frames: int, elapsed_s: float
+) -> Iterator[str]:
     if status := _STATUS.get(manifest["status"]):
         yield f"{status} {manifest.get('error', '')}".strip()
     if manifest["engine"] == "direct":
         yield "GNU Radio is not installed, so the same PHY ran without a flowgraph."
-    if channel_load and channel_load > 1:
+    if elapsed_s and (need := (airtime_s + frames * _GAP_S) / elapsed_s) > 1:
         verdict = (
             "" if manifest["fleet"]["link"]["kind"] == "loopback" else " This link ignores that."
         )
-        yield f"The fleet needs {channel_load:.0%} of one 802.11p channel.{verdict}"
+        yield f"With the gaps between frames, the fleet needs {need:.0%} of a channel.{verdict}"
     totals: Counter[str] = Counter()
     for counters in manifest.get("counters", {}).values():
         totals.update(counters)
@@ -47,6 +50,12 @@ def from_counters(totals: Counter[str]) -> Iterator[str]:
             f"This host did not keep up with 10 MS/s: {late:.0%} of the samples were over 10 ms "
             f"late, by {worst_ms:,.0f} ms at worst. Air times include that. Close other programs, "
             "or use `link.kind: sim`."
+        )
+    if totals["stalled_reads"] or totals["late_reads"] > _LATE_SHARE * totals["reads"]:
+        yield (
+            f"This host held up a local vehicle: {totals['late_reads']:,} of {totals['reads']:,} "
+            "frames lay unread for over 10 ms. Queue times and any queue-timeout include that. "
+            "Close other programs, or use `link.kind: sim`."
         )
     for name, text in _COUNTED.items():
         if totals[name]:

@@ -59,4 +59,6 @@ def alerts(local: dict[str, Any]) -> Iterator[str]:
 def unmatched(local: dict[str, Any]) -> str:
     if all(row["matched"] for row in local["schemes"]):
         return ""
-    return "* Not matched to a row of sent.csv: from another command, or a second copy."
+    return (
+        "* Not matched to a row of sent.csv: from elsewhere, a second copy, or heard after `lost`."
+    )

@@ -2,7 +2,6 @@
 
 import io
 import itertools
-from collections.abc import Sequence
 from typing import Any
 
 import matplotlib
@@ -11,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
+from v2v import registry
 from v2v.analysis.tally import STAGES, Tally
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Dashes and hatches help too.
@@ -32,14 +32,15 @@ _STYLE: Any = {
 class LatencyPlots:
     """One pair of figures for each local vehicle, all on the same scales."""
 
-    def __init__(self, tally: Tally, schemes: Sequence[str]) -> None:
-        # Frames from outside the run are plotted only if there are no others.
-        matched = any(key[2] for key in tally.receptions)
+    def __init__(self, tally: Tally) -> None:
         self._latency_ms = {
-            (receiver, scheme): {stage: np.asarray(ms) for stage, ms in one.latency_ms.items()}
-            for (receiver, scheme, known), one in tally.receptions.items()
-            if known == matched and one.latency_ms
+            (receiver, scheme if matched else f"{scheme}*"): {
+                stage: np.asarray(ms) for stage, ms in reception.latency_ms.items()
+            }
+            for (receiver, scheme, matched), reception in tally.receptions.items()
+            if reception.latency_ms
         }
+        schemes = sorted({scheme for _, scheme in self._latency_ms}, key=registry.scheme_order)
         looks = zip(itertools.cycle(_COLOURS), itertools.cycle(_DASHES))
         self._looks = dict(zip(schemes, looks, strict=False))
         totals = [stages["total"] for stages in self._latency_ms.values()]

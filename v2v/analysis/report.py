@@ -5,7 +5,6 @@ from pathlib import Path
 import jinja2
 import yaml
 
-from v2v import registry
 from v2v.analysis import cells
 from v2v.analysis.plots import LatencyPlots
 from v2v.analysis.summary import Summary, summarise
@@ -23,8 +22,7 @@ def write_report(run: Path) -> Summary:
     except (AttributeError, KeyError, TypeError):
         advice = "not as v2v wrote it. Restore the file, and edit only copies."
         raise InputError(f"{run / folder.MANIFEST}: {advice}") from None
-    schemes = sorted({key[1] for key in tally.receptions}, key=registry.scheme_order)
-    plots = LatencyPlots(tally, schemes)
+    plots = LatencyPlots(tally)
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("v2v.analysis", "."), autoescape=True, trim_blocks=True
     )

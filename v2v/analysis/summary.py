@@ -34,7 +34,8 @@ def summarise(tally: Tally) -> Summary:
         "times": _describe_times(tally),
         "notes": manifest["notes"],
     }
-    return summary | {"warnings": list(warnings(manifest, summary["channel_load"]))}
+    frames = sum(traffic.totals["frames"] for traffic in tally.traffic.values())
+    return summary | {"warnings": list(warnings(manifest, airtime_s, frames, elapsed_s))}
 
 
 def _percentiles(values_ms: Sequence[float]) -> dict[str, float]:

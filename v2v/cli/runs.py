@@ -1,5 +1,6 @@
 """`v2v run`, its parts one by one, and `v2v report`."""
 
+import sys
 import time
 from collections import Counter
 from pathlib import Path
@@ -127,7 +128,13 @@ def _run(
 
     with Display(plan.fleet.duration_s) as display:
         result = driver.run(plan, out, display, parts, keys, start_ns)
-    report([result.folder])
+    try:
+        report([result.folder])
+    except KeyboardInterrupt:
+        print(
+            f"The logs are whole. For the report, run: v2v report {result.folder}", file=sys.stderr
+        )
+        raise
     if result.error:
         raise RunError(result.error)
     if result.status == "interrupted":

@@ -65,15 +65,14 @@ def show_summary(summary: Mapping[str, Any], folder: Path) -> None:
     if sent := summary["sent"]:
         total = sum(row["messages"] for row in sent)
         load = summary["channel_load"] or 0
-        say(f"{total:,} BSMs were sent, which need {load:.1%} of the channel's time.")
+        say(f"{total:,} BSMs were sent, whose airtime is {load:.1%} of the run.")
     if sent and not summary["locals"]:
         means = {f"mean_{key}": ",.2f" for key in ("frames", "bytes", "airtime_ms")}
         show_records(sent, False, {"scheme": "", "messages": ",", **means})
 
     for local in summary["locals"]:
         say(f"\n{local['name']} (policy {local['policy']}, processor {local['cpu']})", "bold")
-        headings = ["scheme", "BSMs", "arrived", "bytes", "outcomes", "ms", *cells.COLUMNS]
-        out.print(table(headings, map(_row, local["schemes"]), ["scheme", "outcomes"]))
+        _show_receptions(out, local["schemes"])
         if footnote := cells.unmatched(local):
             say(footnote)
         say(cells.workload(local))
@@ -86,6 +85,20 @@ def show_summary(summary: Mapping[str, Any], folder: Path) -> None:
     for warning in summary["warnings"]:
         say(f"Warning: {warning}", "yellow")
     out.print(printable(f"Report: {folder / REPORT}"), soft_wrap=True)
+
+
+def _show_receptions(out: Console, schemes: Sequence[dict[str, Any]]) -> None:
+    from v2v.analysis import cells
+
+    rows = [["scheme", "BSMs", "delivery", "bytes", "outcomes", "ms", *cells.COLUMNS]]
+    rows += map(_row, schemes)
+    words = ["scheme", "outcomes"]
+    whole = table(rows[0], rows[1:], words)
+    if out.measure(whole, options=out.options.update_width(_PIPE_WIDTH)).maximum <= out.width:
+        out.print(whole)
+        return
+    for headings, *body in ([row[:5] for row in rows], [[row[0], *row[5:]] for row in rows]):
+        out.print(table(headings, body, words))
 
 
 def _row(row: dict[str, Any]) -> list[str]:

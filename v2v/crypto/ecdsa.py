@@ -4,6 +4,7 @@ from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec, utils
 
+from v2v._native.wire import der_signature
 from v2v.crypto import Sign, Verify
 
 _CURVE = ec.SECP256R1()
@@ -38,10 +39,8 @@ class EcdsaP256:
         key = ec.EllipticCurvePublicKey.from_encoded_point(_CURVE, public_key)
 
         def verify(message: bytes, signature: bytes) -> bool:
-            r = int.from_bytes(signature[:_SCALAR_BYTES])
-            s = int.from_bytes(signature[_SCALAR_BYTES:])
             try:
-                key.verify(utils.encode_dss_signature(r, s), message, _ECDSA)
+                key.verify(der_signature(signature), message, _ECDSA)
             except InvalidSignature:
                 return False
             return True

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from v2v import udp
-from v2v.drivers.messages import Batch, Clock, Go, Knock, Order, Ready
+from v2v.drivers.messages import BATCH_NS, Batch, Clock, Go, Knock, Order, Ready
 from v2v.drivers.processes import Process, Processes
 from v2v.drivers.watch import Watch
 from v2v.errors import RunError
@@ -23,6 +23,7 @@ LOCAL_ADDRESS = "127.0.0.1:52002"
 
 _REMOTES_PER_PROCESS = 25
 _POLL_S = 0.05
+_PULSES = 4
 _LEAD_NS = 250 * MS  # From `Go` to the start, plus a millisecond for each vehicle.
 # After the last BSM: the longest that the radio, reassembly, a certificate and the queue can take.
 _DRAIN_NS = 500 * MS
@@ -40,6 +41,7 @@ class LiveRun:
         self._knocked = False
         self._senders: dict[Process, int] = {}  # With the time up to which each has reported.
         self._listeners: dict[Process, int] = {}
+        self._pulses: dict[Process, deque[int]] = {}  # When each made its latest reports.
         self._backlog: deque[tuple[Process, Batch]] = deque()
         self.close = self._processes.end
 
@@ -82,7 +84,7 @@ class LiveRun:
         # A flowgraph takes a moment to get going, so it starts before the run does.
         for process in self._processes:
             if process.role == "radio":
-                process.send(list(self._locals.values()))
+                process.send((self.clock, list(self._locals.values())))
                 process.receive()
         return facts
 
@@ -161,7 +163,8 @@ class LiveRun:
 
         for process in self._senders if early else ():
             process.send(Order.STOP_SENDING)
-        drained_ns = self.clock.now_ns() + _DRAIN_NS
+        prices_ns = [ns for member in self._plan.members for ns in member.prices_ns.values()]
+        drained_ns = self.clock.now_ns() + _DRAIN_NS + max(prices_ns, default=0)
         while self.clock.now_ns() < drained_ns:
             collect()
         for process in self._processes:
@@ -180,6 +183,7 @@ class LiveRun:
             part = f"local {process.name}" if process.role == "local" else process.name
             recorder.counters[part] = batch.counters
             recorder.events(process.name, batch.sent)
+            self._pulses.setdefault(process, deque(maxlen=_PULSES)).append(batch.sent_until_ns)
             if process in self._senders:
                 self._senders[process] = batch.sent_until_ns
             if process in self._listeners:
@@ -195,7 +199,10 @@ class LiveRun:
                 recorder.heard(process.name, frame, heard_ns)
             recorder.events(process.name, batch.received)
             self._listeners[process] = batch.heard_until_ns
-        recorder.ledger.settle(min(self._listeners.values(), default=NEVER))
+        # A process that the host has held up may still have frames. So time stands still for the
+        # ledger until that process has again run for a few reports.
+        steady_ns = _earliest({p: ns[0] + _PULSES * BATCH_NS for p, ns in self._pulses.items()})
+        recorder.ledger.settle(min([steady_ns, *self._listeners.values()]))
         recorder.flush()
 
 

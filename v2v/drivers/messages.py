@@ -1,7 +1,7 @@
 """What the supervisor of a live run and its processes say to each other.
 
 The supervisor sends a job, and the process answers `Ready`. Then vehicles get `Go`, and the radio
-the addresses of its listeners. From there on the process sends a `Batch` ten times a second, and
+the clock and its listeners. From there on the process sends a `Batch` ten times a second, and
 takes `Order`s. The last batch is marked final.
 """
 

@@ -3,13 +3,14 @@
 import os
 import platform
 import sys
+from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import v2v
 from v2v._native import phy
-from v2v.fleet.resolve import Plan
+from v2v.fleet.resolve import Member, Plan
 
 
 def versions() -> dict[str, str]:
@@ -37,15 +38,15 @@ def host() -> dict[str, Any]:
     }
 
 
-def describe(plan: Plan, facts: dict[str, Any]) -> dict[str, Any]:
-    """`facts` are the driver's: the engine, and whatever else it knows."""
+def describe(plan: Plan, members: Sequence[Member], facts: dict[str, Any]) -> dict[str, Any]:
+    """`members` are those that run here. `facts` are the driver's, such as its engine."""
     return {
         "name": plan.name,
         **facts,
         "versions": versions() | facts.get("versions", {}),
         "host": host(),
         "notes": list(plan.notes),
-        "locals": {m.name: {"policy": m.policy, "cpu": m.cpu} for m in plan.listeners},
+        "locals": {m.name: {"policy": m.policy, "cpu": m.cpu} for m in members if m.listens},
         "cost_tables_ns": {m.cpu: dict(m.prices_ns) for m in plan.members if m.prices_ns},
         "fleet": plan.resolved(),
     }

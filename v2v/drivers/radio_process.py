@@ -15,7 +15,8 @@ def serve(supervisor: Connection) -> None:
     radio = open_radio(Settings(**supervisor.recv()))
     gc.freeze()
     supervisor.send(Ready(radio.address, radio.engine, radio.versions))
-    radio.start(supervisor.recv())
+    clock, listeners = supervisor.recv()
+    radio.start(listeners)
     supervisor.send(Batch())
     samples = still = 0
     while not (supervisor.poll(BATCH_NS / SECOND) and supervisor.recv() is Order.FINISH):
@@ -24,6 +25,6 @@ def serve(supervisor: Connection) -> None:
         samples, still = counters["samples"], (still + 1) * (counters["samples"] == samples)
         if still == _STALLED_BATCHES:
             raise RunError("the radio's stream of samples has stopped.")
-        supervisor.send(Batch(counters=counters))
+        supervisor.send(Batch(counters=counters, sent_until_ns=clock.now_ns()))
     radio.stop()
     supervisor.send(Batch(counters=radio.counters(), final=True))

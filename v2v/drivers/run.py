@@ -47,7 +47,9 @@ def run(
             driver = Simulation(plan, watch)
         else:
             driver = cleanup.enter_context(contextlib.closing(LiveRun(plan, parts, watch)))
-        manifest = provenance.describe(plan, driver.launch(kits) | {"parts": sorted(parts)})
+        manifest = provenance.describe(
+            plan, members, driver.launch(kits) | {"parts": sorted(parts)}
+        )
         start_ns = start_ns or driver.choose_start_ns()
 
         name = plan.name if parts == EVERYTHING else "-".join([plan.name, *parts])

@@ -13,11 +13,13 @@ from v2v.drivers.messages import BATCH_NS, Batch, Go, Knock, Order, Ready
 from v2v.events import Sent
 from v2v.model import MS, SECOND
 from v2v.scenario import Kit, build_station
+from v2v.station import QUEUE_TIMEOUT_NS
 
 # Reading and verifying take turns. Under load each does a run of its work, which is quicker than
 # switching for every message, but no run is so long that it starves the other.
 _READ_LIMIT = 64
 RUN_NS = 3 * MS
+_LATE_NS = 10 * MS
 
 
 def serve(supervisor: Connection) -> None:
@@ -56,6 +58,7 @@ class _Loop:
         self._wakes = [(0, index) for index in range(len(kits))]
         self._batch = Batch()
         self._heard_until_ns = 0
+        self._counters: Counter[str] = Counter()
         gc.freeze()
 
     def run(self) -> None:
@@ -91,6 +94,9 @@ class _Loop:
             self._stations[0].receive(frame, heard_ns, snr_db)
             self._wakes[0] = 0, 0
             count += 1
+            if age_ns > _LATE_NS:
+                self._counters["late_reads"] += 1
+                self._counters["stalled_reads"] += age_ns > QUEUE_TIMEOUT_NS // 2
         if count < _READ_LIMIT:
             self._heard_until_ns = max(self._heard_until_ns, before_ns)
 
@@ -112,7 +118,8 @@ class _Loop:
         heapq.heapreplace(self._wakes, (wake_ns, index))
 
     def _report(self, now_ns: int) -> None:
-        counters = Counter(send_errors=self._outbox.errors)
+        self._counters["reads"] += len(self._batch.heard)
+        counters = self._counters + Counter(send_errors=self._outbox.errors)
         for station in self._stations:
             if station.counters:
                 counters.update(station.counters)

@@ -109,7 +109,7 @@ class Document:
             node = yaml.compose(source, yaml.SafeLoader)
         except yaml.MarkedYAMLError as error:
             raise InputError(_syntax_error(error, str(self.path), place)) from None
-        except (yaml.YAMLError, ValueError):
+        except (yaml.YAMLError, ValueError, OverflowError):
             raise InputError(f"{where}: not UTF-8 text. Save it as UTF-8.") from None
         except RecursionError:
             raise InputError(f"{where}: nested over {MAX_DEPTH} levels deep.") from None

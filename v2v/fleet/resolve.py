@@ -68,11 +68,12 @@ def load(name_or_path: str, settings: Sequence[str] = ()) -> Plan:
 
     traces = {v.trace: None for v in fleet.vehicles if v.trace}
     read = {path: read_trace(Path(path)) for path in traces}
+    notes = list(_without_effect(fleet))
     fleet = _fill_defaults(fleet, read)
     prices = functools.cache(_prices_ns)
     members: dict[str, Member] = {}
     for index, vehicle in enumerate(fleet.vehicles):
-        assert vehicle.scheme and vehicle.policy and vehicle.cpu
+        assert vehicle.cpu
         for name, path in _expand(fleet, vehicle, read):
             if name in members:
                 raise document.error(("vehicles", index, "name"), f"`{name}` is taken. Rename one.")
@@ -80,14 +81,13 @@ def load(name_or_path: str, settings: Sequence[str] = ()) -> Plan:
                 name=name,
                 listens=vehicle.role == "local",
                 transmits=bool(vehicle.transmit),
-                scheme=vehicle.scheme,
-                policy=vehicle.policy,
+                scheme=vehicle.scheme or fleet.security.scheme,
+                policy=vehicle.policy or fleet.security.policy,
                 cpu=vehicle.cpu,
                 prices_ns=prices(vehicle.cpu),
                 path=path,
             )
 
-    notes: list[str] = []
     plan = Plan(document.path.stem, fleet, list(members.values()), notes)
     _check_link(plan, document)
     notes += dict.fromkeys(_notes(plan, read))
@@ -114,8 +114,12 @@ def _fill_defaults(fleet: Fleet, traces: Mapping[str, Trace]) -> Fleet:
         defaults: dict[str, Any] = {
             "name": f"{vehicle.role}{number}",
             "transmit": vehicle.role == "remote",
-            **fleet.security.model_dump(include={"scheme", "policy", "cpu"}),
+            "cpu": fleet.security.cpu,
         }
+        if vehicle.role == "local":
+            defaults["policy"] = fleet.security.policy
+        if vehicle.role == "remote" or vehicle.transmit:
+            defaults["scheme"] = fleet.security.scheme
         if not vehicle.trace:
             defaults |= {"start_m": (0.0, 0.0), "speed_mps": 0.0, "heading_deg": 0.0}
         unset = {key: value for key, value in defaults.items() if getattr(vehicle, key) is None}
@@ -169,6 +173,17 @@ def _check_link(plan: Plan, document: Document) -> None:
     if link.local_address and split_address(link.local_address)[1] + listeners > 65536:
         advice = "each local vehicle takes the next port. Choose a lower one."
         raise document.error(("link", "local_address"), advice)
+
+
+def _without_effect(fleet: Fleet) -> Iterator[str]:
+    link = fleet.link
+    given = link.channel.model_fields_set & {"snr_db", "cfo_hz"} or link.channel.model == "awgn"
+    if given and not link.noisy:
+        yield "This link adds no noise or offset, so `link.channel` has no effect."
+    if any(v.policy and v.role == "remote" for v in fleet.vehicles):
+        yield "`policy` has no effect on a remote vehicle, which does not listen."
+    if any(v.scheme and v.role == "local" and not v.transmit for v in fleet.vehicles):
+        yield "`scheme` has no effect on a vehicle that only listens: it takes every sender's."
 
 
 def _notes(plan: Plan, traces: Mapping[str, Trace]) -> Iterator[str]:

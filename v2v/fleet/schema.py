@@ -49,11 +49,12 @@ def _pair(meaning: str) -> BeforeValidator:
 
 
 def _beside_fleet(value: str, info: ValidationInfo) -> str:
-    path = Path(info.context or "", Path(value.replace("\\", "/")).expanduser())
+    path = Path(value.replace("\\", "/"))
     try:
+        path = Path(info.context or "", path.expanduser())
         if path.is_file():
             return str(path.resolve())
-    except OSError:
+    except (OSError, RuntimeError):
         pass
     raise ValueError(f"there is no file {path}. Paths start from the fleet file's folder.")
 

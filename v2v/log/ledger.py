@@ -112,6 +112,8 @@ class Ledger:
         itself = self._receivers.get(event.sender)
         everyone = (1 << len(self._receivers)) - 1
         undecided = everyone ^ itself.bit if itself else everyone
+        if not undecided:
+            return
         message = _Message(event, label, event.generated_ns + event.sign_ns, undecided)
         self._recent.append(message)
         for frame_id in event.frame_ids:

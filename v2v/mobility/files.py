@@ -36,9 +36,15 @@ def read_trace(path: Path) -> Trace:
         if not (finite and abs(fix.lat_deg) <= 90 and abs(fix.lon_deg) <= 180):
             place = f"{fix.lat_deg:g}, {fix.lon_deg:g}"
             raise InputError(f"{path}, point {number}: no fix on Earth ({place}). Remove it.")
-    trace = Trace(fixes)
+    trace = Trace([_without_unknowns(fix) for fix in fixes])
     trace.notes = [f"{path.name}: {note}." for note in notes + trace.notes]
     return trace
+
+
+def _without_unknowns(fix: Fix) -> Fix:
+    """Phones write -1 for a speed or course that they do not know."""
+    speed_mps, heading_deg = (None if v is None or v < 0 else v for v in fix[-2:])
+    return fix._replace(speed_mps=speed_mps, heading_deg=heading_deg)
 
 
 def _read_gpx(path: Path, text: str) -> Iterator[Fix]:

@@ -47,7 +47,8 @@ class TrustStore:
         self._root = self._signer(certificate, [])
         # This also keeps the library's start-up out of the first message's time.
         message = signing_input(certificate.to_be_signed, sha256().digest())
-        if not (certificate.signature and self._root.verify(message, certificate.signature[1])):
+        tag, signature = certificate.signature or (None, b"")
+        if tag != algorithm.tag or not self._root.verify(message, signature):
             raise ValueError("the root's own signature is wrong")
 
     def __contains__(self, digest: bytes) -> bool:

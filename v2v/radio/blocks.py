@@ -22,7 +22,7 @@ __all__ = ["FrameSink", "FrameSource", "LoopbackChannel", "Receiver", "Transmitt
 
 _IN, _OUT = pmt.intern("in"), pmt.intern("out")
 _PACKET_LEN = pmt.intern("packet_len")
-_SNR = pmt.intern("snr")
+_SNR, _ARRIVED = pmt.intern("snr"), pmt.intern("arrived_s")
 _POLL_S = 0.05
 _TICK_MS = 2
 # Two of the longest bursts. With GNU Radio's default, a long one would be handed over in parts.
@@ -32,7 +32,7 @@ _NO_STREAM = gr.io_signature(0, 0, 0)
 _ONE_STREAM = gr.io_signature(1, 1, gr.sizeof_gr_complex)
 
 
-def _pdu(frame: bytes, metadata: Any = pmt.PMT_NIL) -> Any:
+def _pdu(frame: bytes, metadata: Any) -> Any:
     return pmt.cons(metadata, pmt.init_u8vector(len(frame), list(frame)))
 
 
@@ -40,6 +40,11 @@ def _frame(pdu: Any) -> bytes | None:
     if not (pmt.is_pair(pdu) and pmt.is_u8vector(octets := pmt.cdr(pdu))):
         return None
     return bytes(pmt.u8vector_elements(octets))
+
+
+def _number(pdu: Any, key: Any) -> float | None:
+    value = pmt.dict_ref(pmt.car(pdu), key, pmt.PMT_NIL)
+    return pmt.to_double(value) if pmt.is_real(value) else None
 
 
 class FrameSource(gr.basic_block):  # type: ignore[misc]
@@ -68,8 +73,10 @@ class FrameSource(gr.basic_block):  # type: ignore[misc]
     def _listen(self, stopped: threading.Event) -> None:
         while not stopped.is_set():
             select.select([self._inbox], [], [], _POLL_S)
-            for datagram, _ in self._inbox.read(64):
-                self.message_port_pub(_OUT, _pdu(datagram))
+            for datagram, age_ns in self._inbox.read(64):
+                arrived = pmt.from_double(time.monotonic() - age_ns / 1e9)
+                metadata = pmt.dict_add(pmt.make_dict(), _ARRIVED, arrived)
+                self.message_port_pub(_OUT, _pdu(datagram, metadata))
 
 
 class FrameSink(ComplexBlock):
@@ -91,10 +98,8 @@ class FrameSink(ComplexBlock):
 
     def handle_pdu(self, pdu: Any) -> None:
         if (frame := _frame(pdu)) is not None:
-            snr = pmt.dict_ref(pmt.car(pdu), _SNR, pmt.PMT_NIL)
-            self._outbox.send(
-                udp.from_radio(frame, pmt.to_double(snr)) if pmt.is_real(snr) else frame
-            )
+            snr_db = _number(pdu, _SNR)
+            self._outbox.send(frame if snr_db is None else udp.from_radio(frame, snr_db))
 
 
 class _Bursts(ComplexBlock):
@@ -108,7 +113,7 @@ class _Bursts(ComplexBlock):
 
     def handle_pdu(self, pdu: Any) -> None:
         if (frame := _frame(pdu)) is not None:
-            self._modulator.put(frame)
+            self._modulator.put(frame, _number(pdu, _ARRIVED) or time.monotonic())
 
     def general_work(self, input_items: Any, output_items: list[Samples]) -> int:
         if not len(self._rest):

@@ -3,6 +3,7 @@
 import importlib.util
 import select
 import threading
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
@@ -108,8 +109,8 @@ class _Direct:
     def _pump(self) -> None:
         buffer = np.empty(1 << 15, np.complex64)
         while not self._stopped.is_set():
-            for datagram, _ in self._inbox.read(64):
-                self._modulator.put(datagram)
+            for datagram, age_ns in self._inbox.read(64):
+                self._modulator.put(datagram, time.monotonic() - age_ns / 1e9)
             while self._air.has_room and (burst := self._modulator.next_burst()) is not None:
                 self._air.add(burst)
             if delay_s := self._air.delay_s():

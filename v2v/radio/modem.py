@@ -27,13 +27,14 @@ class Modulator:
         self._waiting: deque[tuple[float, bytes]] = deque()
         self.counters = dict.fromkeys(["transmitted", "oversize", "expired", "overflowed"], 0)
 
-    def put(self, frame: bytes) -> None:
+    def put(self, frame: bytes, arrived_s: float) -> None:
+        """`arrived_s` is a reading of the monotonic clock."""
         if len(frame) > self._max_bytes:
             self.counters["oversize"] += 1
         elif len(self._waiting) >= MAX_WAITING:
             self.counters["overflowed"] += 1
         else:
-            self._waiting.append((time.monotonic() + MAX_WAIT_S, frame))
+            self._waiting.append((arrived_s + MAX_WAIT_S, frame))
 
     def next_burst(self) -> Samples | None:
         while self._waiting:

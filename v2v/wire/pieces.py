@@ -1,4 +1,4 @@
-"""Our two additions to IEEE 1609.2, for what does not fit a frame. See docs/wire.md."""
+"""Our two additions to IEEE 1609.2, for what does not fit a frame. See docs/security.md."""
 
 import struct
 from collections.abc import Iterator

@@ -5,7 +5,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use pyo3::{IntoPyObjectExt, create_exception};
 use v2v_wire::spdu::Spdu;
-use v2v_wire::{Tagged, certificate, spdu, wsm};
+use v2v_wire::{Tagged, certificate, der, spdu, wsm};
 
 use crate::bsm::Bsm;
 
@@ -121,6 +121,11 @@ fn read_certificate(py: Python<'_>, data: &[u8]) -> PyResult<Certificate> {
     })
 }
 
+#[pyfunction]
+fn der_signature(r_and_s: &[u8]) -> PyResult<Vec<u8>> {
+    Ok(der::signature(r_and_s.try_into()?))
+}
+
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("WireError", module.py().get_type::<WireError>())?;
     module.add_class::<Bsm>()?;
@@ -128,6 +133,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<IssuePermission>()?;
     module.add_class::<Other>()?;
     module.add_class::<Signed>()?;
+    module.add_function(wrap_pyfunction!(der_signature, module)?)?;
     module.add_function(wrap_pyfunction!(read_certificate, module)?)?;
     module.add_function(wrap_pyfunction!(read_frame, module)?)?;
     module.add_function(wrap_pyfunction!(read_spdu, module)?)?;

@@ -5,6 +5,7 @@
 pub mod bsm;
 pub mod certificate;
 mod coer;
+pub mod der;
 mod keys;
 mod octets;
 pub mod spdu;

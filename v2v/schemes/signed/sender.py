@@ -16,11 +16,11 @@ _POST_QUANTUM_INTERVAL_NS = SECOND
 
 
 class _Periodic:
-    """Due at once and then at a random phase, so that vehicles that start together drift apart."""
+    """Due at once, and next up to a second early, so that vehicles do not all send together."""
 
     def __init__(self, interval_ns: int, random: Random) -> None:
         self._interval_ns = interval_ns
-        self._first_interval_ns = round(interval_ns * random.random())
+        self._first_interval_ns = interval_ns - round(min(interval_ns, SECOND) * random.random())
         self._due_ns: int | None = None
 
     def take(self, now_ns: int) -> bool:
