@@ -109,6 +109,7 @@ def _describe_times(tally: Tally) -> str:
 
     def stages() -> Iterator[tuple[str, set[str]]]:
         link = {"modelled" if tally.manifest["engine"] == "sim" else "measured"}
+        link = link if tally.receptions else set()
         yield "sign", {basis for traffic in tally.traffic.values() for basis in traffic.bases}
         yield "air", link
         yield "queue", link
