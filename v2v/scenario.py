@@ -13,7 +13,6 @@ from v2v.model import SECOND, Authority, Context, Files, Session
 from v2v.policy.threats import Thresholds
 from v2v.processor import Processor, Stopwatch
 from v2v.station import Listener, Station, Transmitter
-from v2v.wire.frame import FRAMING_BYTES
 
 _UNSIGNED = "none"
 
@@ -47,7 +46,7 @@ def build_station(kit: Kit, start_ns: int, stopwatch: Stopwatch) -> Station:
         context = Context(
             trust=kit.trust.get(scheme, {}),
             credentials=kit.credentials if scheme == member.scheme else None,
-            max_pdu_bytes=fleet.link.mtu - FRAMING_BYTES,
+            max_pdu_bytes=fleet.link.mtu - fleet.link.framing_bytes,
             random=random,
             counters=counters,
             freshness_ns=round(security.freshness_s * SECOND),
@@ -65,6 +64,7 @@ def build_station(kit: Kit, start_ns: int, stopwatch: Stopwatch) -> Station:
         listener = Listener(list(sessions.values()), policy, member.path, start_ns)
     if member.transmits:
         beacon = Beacon(member.path, start_ns, start_ns + round(fleet.duration_s * SECOND), random)
-        transmitter = Transmitter(beacon, sessions.get(member.scheme) or session(member.scheme))
+        sending = sessions.get(member.scheme) or session(member.scheme)
+        transmitter = Transmitter(beacon, sending, fleet.link.padding_bytes)
     processor = Processor(stopwatch, member.prices_ns, live=fleet.link.kind != "sim")
     return Station(member.name, processor, counters, transmitter, listener)

@@ -5,7 +5,7 @@ the same code runs over the air, in loopback and in virtual time.
 """
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 
@@ -43,6 +43,7 @@ Output = tuple[Sequence[bytes], Sequence[Sent | Received], int]
 class Transmitter:
     beacon: Beacon
     session: Session
+    padding_bytes: Callable[[int], int]  # What the link needs added to a PSDU of this size.
 
 
 @dataclass(frozen=True)
@@ -141,10 +142,10 @@ class Station:
         self._free_ns = now_ns + sign_ns
 
         pdus = [*step.pdus, *step.extra_pdus]
-        self._outbox = [
-            write_frame(beacon.address, sequence, pdu, critical)
-            for sequence, pdu in enumerate(pdus, self._sequence)
-        ]
+        for sequence, pdu in enumerate(pdus, self._sequence):
+            frame = write_frame(beacon.address, sequence, pdu, critical)
+            padding = bytes(self._transmitter.padding_bytes(len(frame) + FCS_BYTES))
+            self._outbox.append(frame + padding)
         self._sequence += len(pdus)
         sent = Sent(
             sender=self.name,

@@ -6,6 +6,11 @@ category: '[v2v]'
 parameters:
 - {id: rate_mbps, label: Rate (Mb/s), dtype: real, default: '6'}
 - {id: mtu, label: MTU (bytes), dtype: int, default: '1500'}
+- id: phy
+  label: PHY
+  dtype: enum
+  options: ["'builtin'", "'gr-ieee802-11'"]
+  option_labels: [Built-in, gr-ieee802-11]
 
 asserts:
 - ${ rate_mbps in (3, 4.5, 6, 9, 12, 18, 24, 27) }
@@ -19,7 +24,7 @@ outputs:
 
 templates:
   imports: import v2v.radio.blocks
-  make: v2v.radio.blocks.Transmitter(${rate_mbps}, ${mtu})
+  make: v2v.radio.blocks.Transmitter(${rate_mbps}, ${mtu}, ${phy})
 
 documentation: >-
   Adds the FCS and modulates each frame for 10 MS/s. Bursts have mean power 1, leave back to back,

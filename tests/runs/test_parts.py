@@ -25,11 +25,15 @@ def start_radio(spawn, folder, ports):
     return radio
 
 
-def start_flowgraph(spawn, folder, ports):
+def compile_graph(name, folder):
     flowgraphs = (bundled.DATA / "flowgraphs").resolve()
     grcc = shutil.which("grcc", path=Path(sys.executable).parent) or "grcc"
     blocks = f"GRC_BLOCKS_PATH={flowgraphs / 'blocks'}"
-    subprocess.run(["env", blocks, grcc, "-o", folder, flowgraphs / "loopback.grc"], check=True)
+    subprocess.run(["env", blocks, grcc, "-o", folder, flowgraphs / name], check=True)
+
+
+def start_flowgraph(spawn, folder, ports):
+    compile_graph("loopback.grc", folder)
     addresses = [f"--radio-address=127.0.0.1:{ports[0]}", f"--local-addresses=127.0.0.1:{ports[1]}"]
     return spawn("loopback.py", *addresses, program=sys.executable)
 
@@ -51,6 +55,13 @@ def test_parts_started_one_by_one(start, gnuradio, spawn, cli, until, tmp_path, 
     assert {sent[row["frame_id"]] for row in valid} == {"ecdsa-p256", "ml-dsa-44"}
     assert all(row["snr_db"] and int(row["latency_ns"]) > 0 for row in valid)
     assert stat.S_IMODE((tmp_path / "keys/ml-dsa-44/secrets/secret.key").stat().st_mode) == 0o600
+
+
+def test_the_other_phys_graph_compiles(gnuradio, tmp_path):
+    compile_graph("loopback-gr-ieee802-11.grc", tmp_path)
+    script = (tmp_path / "loopback_gr_ieee802_11.py").read_text()
+    assert "Transmitter(rate_mbps, mtu, 'gr-ieee802-11')" in script
+    assert "Receiver('gr-ieee802-11')" in script
 
 
 def test_a_receiver_with_other_keys_trusts_nobody(spawn, cli, tmp_path, free_ports):

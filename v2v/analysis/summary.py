@@ -101,7 +101,7 @@ def _describe_link(manifest: dict[str, Any]) -> str:
     channel = link["channel"]
     noise = f"{channel['snr_db']:g} dB SNR" if channel["model"] == "awgn" else "no noise"
     carrier = "through" if manifest["engine"] == "gnuradio" else "without"
-    return f"802.11p loopback {carrier} GNU Radio, {rate}, {noise}"
+    return f"802.11p loopback {carrier} GNU Radio, {link['phy']} PHY, {rate}, {noise}"
 
 
 def _describe_times(tally: Tally) -> str:

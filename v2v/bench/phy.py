@@ -1,6 +1,5 @@
 """The receiver's speed on a recorded channel: in a flowgraph, and the kernel alone."""
 
-import importlib.util
 import tempfile
 import time
 from collections.abc import Iterator
@@ -9,7 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from v2v import phys
 from v2v._native import phy
+from v2v.radio import backends
 from v2v.radio.air import Samples
 from v2v.radio.modem import with_fcs, without_fcs
 
@@ -26,14 +27,15 @@ def measure(seconds: float) -> Iterator[dict[str, Any]]:
     repeats = max(1, round(seconds * phy.SAMPLE_RATE_HZ / _RECORDING_SAMPLES))
     for rate_mbps, busy in _WORKLOADS:
         samples, frames = _record(rate_mbps, busy)
-        engines = {"kernel": _through_kernel}
-        if importlib.util.find_spec("gnuradio"):
-            engines = {"gnuradio": _through_flowgraph} | engines
-        for engine, receive in engines.items():
-            decoded, cpu_s = receive(samples, repeats)
+        runs = [(name, "gnuradio") for name in backends.available()] + [(phys.BUILTIN, "kernel")]
+        for name, engine in runs:
+            if engine == "kernel":
+                decoded, cpu_s = _through_kernel(samples, repeats)
+            else:
+                decoded, cpu_s = _through_flowgraph(samples, repeats, name)
             per_cpu_s = repeats * len(samples) / cpu_s
             yield {
-                "phy": "builtin",
+                "phy": name,
                 "engine": engine,
                 "rate_mbps": rate_mbps,
                 "busy": busy,
@@ -67,13 +69,14 @@ def _through_kernel(samples: Samples, repeats: int) -> tuple[list[bytes], float]
     return decoded, time.process_time() - started_s
 
 
-def _through_flowgraph(samples: Samples, repeats: int) -> tuple[list[bytes], float]:
+def _through_flowgraph(samples: Samples, repeats: int, name: str) -> tuple[list[bytes], float]:
+    from v2v.radio import pdu
     from v2v.radio.playback import Playback
 
     with tempfile.NamedTemporaryFile() as file:
         samples.tofile(file.name)
-        playback = Playback(file.name, repeats * len(samples))
+        playback = Playback(file.name, repeats * len(samples), name)
         started_s = time.process_time()
         playback.run()
         cpu_s = time.process_time() - started_s
-    return playback.frames(), cpu_s
+    return [pdu.frame_in(message) or b"" for message in playback.pdus()], cpu_s

@@ -39,9 +39,16 @@ def phy(
     seconds: Annotated[float, typer.Option(min=0.2, max=60, help="Of air, for each row.")] = 5,
     as_json: Json = False,
 ) -> None:
-    """Megasamples per CPU-second through the 802.11p receiver. Real time is 10."""
+    """Megasamples per CPU-second through each 802.11p receiver. Real time is 10."""
     from v2v.bench.phy import measure
     from v2v.cli.tables import show_records
 
-    formats = {"engine": "", "rate_mbps": "g", "busy": ".0%", "frames": ",", "decoded": ","}
+    formats = {
+        "phy": "",
+        "engine": "",
+        "rate_mbps": "g",
+        "busy": ".0%",
+        "frames": ",",
+        "decoded": ",",
+    }
     show_records(measure(seconds), as_json, formats | {"ms_per_cpu_s": ".1f"})

@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from v2v import phys
 from v2v.errors import InputError
+from v2v.text import choose_from
 
 if TYPE_CHECKING:
     from v2v.radio.recording import RecordedFrame
@@ -24,28 +26,32 @@ def decode(
     file: Annotated[
         Path, typer.Argument(help="NAME.sigmf-meta, NAME.sigmf-data or just NAME.", readable=False)
     ],
-    phy: Annotated[str, typer.Option(metavar="NAME", help="The receiver to use.")] = "builtin",
+    phy: Annotated[str, typer.Option(metavar="NAME", help="builtin or gr-ieee802-11.")] = "builtin",
     as_json: Annotated[bool, typer.Option("--json", help="Print one object per frame.")] = False,
 ) -> None:
     """List the frames with a good FCS in a SigMF recording."""
+    from v2v.radio import gr_recording
     from v2v.radio.recording import Recording
 
-    if phy != "builtin":
-        raise InputError(f"--phy {phy}: recordings are decoded only by builtin; leave --phy out")
-    recording = Recording(file, _warn)
-    for number, frame in enumerate(recording.frames()):
-        if number == 0 and not as_json:
+    if phy.lower() not in phys.NAMES:
+        raise InputError(f"--phy {phy}: not a PHY. {choose_from(phy, phys.NAMES)}")
+    recording, builtin = Recording(file, _warn), phy.lower() == phys.BUILTIN
+    count = 0
+    for count, frame in enumerate(
+        recording.frames() if builtin else gr_recording.frames(recording), 1
+    ):
+        if count == 1 and not as_json:
             print(_HEADER)
         print(_json_line(frame) if as_json else _table_row(frame))
 
-    counters, rate_msps = recording.counters, round(recording.sample_rate_hz / 1e6)
+    rate_msps = round(recording.sample_rate_hz / 1e6)
     if not as_json:
-        failed = counters["preambles"] - counters["frames"]
+        failed = f"; {recording.counters['preambles'] - count} more began but did not decode"
         print(
-            f"{_frames(counters['frames'])} in {recording.sample_count} samples "
-            f"at {rate_msps} MS/s; {failed} more began but did not decode"
+            f"{_frames(count)} in {recording.sample_count} samples "
+            f"at {rate_msps} MS/s{failed if builtin else ''}"
         )
-    if counters["frames"] == 0 and rate_msps != 10:
+    if count == 0 and rate_msps != 10:
         _warn(f"{file} was read as a {rate_msps} MHz channel; resample 802.11p to 10 MS/s first")
 
 
@@ -84,8 +90,9 @@ def _json_line(frame: "RecordedFrame") -> str:
 
 def _table_row(frame: "RecordedFrame") -> str:
     psdu = frame.psdu[:_SHOWN_BYTES].hex() + ("..." if len(frame.psdu) > _SHOWN_BYTES else "")
+    start = "-" if frame.sample_start is None else frame.sample_start
     return (
-        f"{frame.sample_start:10}{frame.rate_mbps:6g}{len(frame.psdu):7}"
+        f"{start:>10}{frame.rate_mbps:6g}{len(frame.psdu):7}"
         f"{frame.snr_db:z8.1f}{frame.cfo_hz / 1e3:z9.1f}  {psdu}"
     )
 

@@ -57,7 +57,9 @@ class LiveRun:
         fleet, link = self._plan.fleet, self._plan.fleet.link
         if "radio" in self._parts and link.kind == "loopback":
             snr_db = link.channel.snr_db if link.noisy else None
-            settings = link.model_dump(include={"rate_mbps", "mtu"}) | {"address": self._radio}
+            settings = link.model_dump(include={"phy", "rate_mbps", "mtu"}) | {
+                "address": self._radio
+            }
             settings |= {"snr_db": snr_db, "cfo_hz": link.channel.cfo_hz, "seed": fleet.seed}
             self._processes.append(Process("radio", "radio", settings))
         for kit in kits:

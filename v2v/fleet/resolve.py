@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from v2v import bundled, geo, model, registry
+from v2v import bundled, geo, model, phys, registry
 from v2v.beacon import MAX_BSM_BYTES
 from v2v.errors import InputError
 from v2v.fleet.document import Document
@@ -16,7 +16,6 @@ from v2v.mobility.straight import StraightPath
 from v2v.mobility.trace import Trace, TracePath
 from v2v.text import choose_from
 from v2v.udp import split_address
-from v2v.wire.frame import FRAMING_BYTES
 
 DEFAULT_ORIGIN = (43.0846, -77.6743)
 MAX_LIVE_LOCALS = 32  # Each is a process.
@@ -163,7 +162,7 @@ def _prices_ns(cpu: str) -> dict[str, int]:
 def _check_link(plan: Plan, document: Document) -> None:
     link, listeners = plan.fleet.link, len(plan.listeners)
     for name in plan.schemes:
-        needed = registry.scheme(name).min_pdu_bytes(MAX_BSM_BYTES) + FRAMING_BYTES
+        needed = registry.scheme(name).min_pdu_bytes(MAX_BSM_BYTES) + link.framing_bytes
         if link.mtu < needed:
             sums = f"{name} needs frames of {needed} bytes, with a BSM of up to {MAX_BSM_BYTES}"
             raise document.error(("link", "mtu"), f"{link.mtu} is too small: {sums}. Raise it.")
@@ -180,6 +179,8 @@ def _without_effect(fleet: Fleet) -> Iterator[str]:
     given = link.channel.model_fields_set & {"snr_db", "cfo_hz"} or link.channel.model == "awgn"
     if given and not link.noisy:
         yield "This link adds no noise or offset, so `link.channel` has no effect."
+    if link.phy != phys.BUILTIN and link.kind != "loopback":
+        yield "This link has no PHY, so `link.phy` has no effect."
     if any(v.policy and v.role == "remote" for v in fleet.vehicles):
         yield "`policy` has no effect on a remote vehicle, which does not listen."
     if any(v.scheme and v.role == "local" and not v.transmit for v in fleet.vehicles):

@@ -1,5 +1,6 @@
 """Every key of a fleet file, with its default and its limits. docs/fleet.md explains them."""
 
+import itertools
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -15,11 +16,12 @@ from pydantic import (
     model_validator,
 )
 
-from v2v import bundled, registry
+from v2v import bundled, phys, registry
 from v2v._native.phy import MAX_PSDU_BYTES, RATES_MBPS
 from v2v.fleet.document import KeyProblem, UnknownKey
 from v2v.text import choose_from, printable
 from v2v.udp import split_address
+from v2v.wire.frame import FRAMING_BYTES
 
 FORMAT = 1
 MAX_VEHICLES = 10_000
@@ -109,7 +111,7 @@ class Channel(Section):
 
 class Link(Section):
     kind: Annotated[str, _one_of(lambda: ["loopback", "udp", "sim"])] = "loopback"
-    phy: Annotated[str, _one_of(lambda: ["builtin"])] = "builtin"
+    phy: Annotated[str, _one_of(lambda: phys.NAMES)] = phys.BUILTIN
     rate_mbps: float = 6
     mtu: int = Field(default=1500, gt=0, le=MAX_MTU)
     channel: Channel = Channel()
@@ -126,6 +128,13 @@ class Link(Section):
 
     @model_validator(mode="after")
     def _fits_kind(self) -> Self:
+        if self.uses_gr_ieee802_11 and self.mtu > phys.GR_MAX_MTU:
+            raise KeyProblem(("mtu",), f"gr-ieee802-11 stops at {phys.GR_MAX_MTU}. Lower it.")
+        if self.uses_gr_ieee802_11 and not (
+            self.noisy and self.channel.snr_db <= phys.GR_MAX_SNR_DB
+        ):
+            advice = f"Use `model: awgn` with `snr_db` of {phys.GR_MAX_SNR_DB} or less."
+            raise KeyProblem(("channel",), f"gr-ieee802-11 loses frames without noise. {advice}")
         if self.kind == "loopback" and self.mtu > MAX_PSDU_BYTES:
             limit = f"an 802.11p frame holds {MAX_PSDU_BYTES} bytes"
             raise KeyProblem(("mtu",), f"{limit}. Lower it, or use `kind: udp` or `kind: sim`.")
@@ -133,6 +142,19 @@ class Link(Section):
             advice = "Choose from: ideal. Or use `kind: loopback`."
             raise KeyProblem(("channel", "model"), f"sim has no samples to add noise to. {advice}")
         return self
+
+    @property
+    def uses_gr_ieee802_11(self) -> bool:
+        return self.kind == "loopback" and self.phy == phys.GR_IEEE802_11
+
+    def padding_bytes(self, psdu_bytes: int) -> int:
+        return phys.gr_padding_bytes(psdu_bytes, self.rate_mbps) if self.uses_gr_ieee802_11 else 0
+
+    @property
+    def framing_bytes(self) -> int:
+        """What the MTU must leave room for besides the PDU."""
+        spare = next(n for n in itertools.count() if not self.padding_bytes(self.mtu - n))
+        return FRAMING_BYTES + spare
 
     @property
     def noisy(self) -> bool:

@@ -17,7 +17,8 @@ Samples = NDArray[np.complex64]
 
 CHUNK = 8192
 GAP = 840  # 84 µs, the AIFS of access category AC_VI.
-_TAIL = 16  # The receiver may look this far past a frame before it lets go of it.
+# How far past a frame a receiver looks before it lets go of it: ours, and gr-ieee802-11.
+_TAIL, _LONG_TAIL = 16, 800
 _BOOKING = 100_000  # Bursts are placed at most 10 ms ahead.
 _LATE = 100_000
 _STALL = 2_500_000
@@ -64,7 +65,8 @@ class Air:
         due = self._position + CHUNK
         if self._bursts:
             first, burst = self._bursts[0]
-            due = min(due, first + len(burst) + _TAIL)
+            end = first + len(burst)
+            due = min(due, end + (_TAIL if self._position < end + _TAIL else _LONG_TAIL))
         return max(0, due - self._now()) / SAMPLE_RATE_HZ
 
     def fill(self, out: Samples) -> int:
@@ -80,7 +82,7 @@ class Air:
             part = burst[max(0, start - first) : end - first]
             offset = max(0, first - start)
             clean[offset : offset + len(part)] = part
-        while self._bursts and self._bursts[0][0] + len(self._bursts[0][1]) + _TAIL <= end:
+        while self._bursts and self._bursts[0][0] + len(self._bursts[0][1]) + _LONG_TAIL <= end:
             self._bursts.popleft()
         if self._channel:
             self._channel.apply(clean, out[: len(clean)])

@@ -12,39 +12,18 @@ import numpy as np
 import pmt
 from gnuradio import blocks, gr
 
-from v2v import udp
-from v2v._native import phy
+from v2v import phys, udp
+from v2v._native.phy import MAX_PSDU_BYTES
+from v2v.radio import backends, pdu
 from v2v.radio.air import CHUNK, Air, Samples
-from v2v.radio.gateway import ComplexBlock
-from v2v.radio.modem import Modulator, without_fcs
+from v2v.radio.gateway import NO_STREAM, ONE_STREAM, ComplexBlock
+from v2v.radio.modem import TransmitQueue
 
 __all__ = ["FrameSink", "FrameSource", "LoopbackChannel", "Receiver", "Transmitter"]
 
-_IN, _OUT = pmt.intern("in"), pmt.intern("out")
-_PACKET_LEN = pmt.intern("packet_len")
-_SNR, _ARRIVED = pmt.intern("snr"), pmt.intern("arrived_s")
+STREAM_BUFFER = 1 << 16
 _POLL_S = 0.05
 _TICK_MS = 2
-# Two of the longest bursts. With GNU Radio's default, a long one would be handed over in parts.
-_BURST_BUFFER = 1 << 18
-STREAM_BUFFER = 1 << 16
-_NO_STREAM = gr.io_signature(0, 0, 0)
-_ONE_STREAM = gr.io_signature(1, 1, gr.sizeof_gr_complex)
-
-
-def _pdu(frame: bytes, metadata: Any) -> Any:
-    return pmt.cons(metadata, pmt.init_u8vector(len(frame), list(frame)))
-
-
-def _frame(pdu: Any) -> bytes | None:
-    if not (pmt.is_pair(pdu) and pmt.is_u8vector(octets := pmt.cdr(pdu))):
-        return None
-    return bytes(pmt.u8vector_elements(octets))
-
-
-def _number(pdu: Any, key: Any) -> float | None:
-    value = pmt.dict_ref(pmt.car(pdu), key, pmt.PMT_NIL)
-    return pmt.to_double(value) if pmt.is_real(value) else None
 
 
 class FrameSource(gr.basic_block):  # type: ignore[misc]
@@ -52,7 +31,7 @@ class FrameSource(gr.basic_block):  # type: ignore[misc]
 
     def __init__(self, address: str = "127.0.0.1:52001") -> None:
         super().__init__("v2v frame source", None, None)
-        self.message_port_register_out(_OUT)
+        self.message_port_register_out(pdu.OUT)
         self._inbox = udp.Inbox(udp.split_address(address))
         self.address = "{}:{}".format(*self._inbox.address)
         self._stopped = threading.Event()
@@ -74,9 +53,8 @@ class FrameSource(gr.basic_block):  # type: ignore[misc]
         while not stopped.is_set():
             select.select([self._inbox], [], [], _POLL_S)
             for datagram, age_ns in self._inbox.read(64):
-                arrived = pmt.from_double(time.monotonic() - age_ns / 1e9)
-                metadata = pmt.dict_add(pmt.make_dict(), _ARRIVED, arrived)
-                self.message_port_pub(_OUT, _pdu(datagram, metadata))
+                arrived_s = time.monotonic() - age_ns / 1e9
+                self.message_port_pub(pdu.OUT, pdu.make(datagram, arrived_s=arrived_s))
 
 
 class FrameSink(ComplexBlock):
@@ -86,8 +64,8 @@ class FrameSink(ComplexBlock):
         super().__init__("v2v frame sink", has_input=False, has_output=False)
         self._outbox = udp.Outbox([])
         self.set_addresses(addresses)
-        self.message_port_register_in(_IN)
-        self.set_msg_handler(_IN, self.handle_pdu)
+        self.message_port_register_in(pdu.IN)
+        self.set_msg_handler(pdu.IN, self.handle_pdu)
 
     @property
     def counters(self) -> dict[str, int]:
@@ -96,49 +74,25 @@ class FrameSink(ComplexBlock):
     def set_addresses(self, addresses: str) -> None:
         self._outbox.addresses = [udp.split_address(one) for one in addresses.split(",") if one]
 
-    def handle_pdu(self, pdu: Any) -> None:
-        if (frame := _frame(pdu)) is not None:
-            snr_db = _number(pdu, _SNR)
+    def handle_pdu(self, message: Any) -> None:
+        if (frame := pdu.frame_in(message)) is not None:
+            snr_db = pdu.number_in(message, "snr")
             self._outbox.send(frame if snr_db is None else udp.from_radio(frame, snr_db))
-
-
-class _Bursts(ComplexBlock):
-    def __init__(self, modulator: Modulator) -> None:
-        super().__init__("v2v modulator", has_input=False, has_output=True)
-        self.set_min_output_buffer(_BURST_BUFFER)
-        self._modulator = modulator
-        self._rest: Samples = np.empty(0, np.complex64)
-        self.message_port_register_in(_IN)
-        self.set_msg_handler(_IN, self.handle_pdu)
-
-    def handle_pdu(self, pdu: Any) -> None:
-        if (frame := _frame(pdu)) is not None:
-            self._modulator.put(frame, _number(pdu, _ARRIVED) or time.monotonic())
-
-    def general_work(self, input_items: Any, output_items: list[Samples]) -> int:
-        if not len(self._rest):
-            burst = self._modulator.next_burst()
-            if burst is None:
-                return 0  # The scheduler now sleeps until a message comes.
-            self.add_item_tag(0, self.nitems_written(0), _PACKET_LEN, pmt.from_long(len(burst)))
-            self._rest = burst
-        out = output_items[0]
-        part, self._rest = self._rest[: len(out)], self._rest[len(out) :]
-        out[: len(part)] = part
-        return len(part)
 
 
 class Transmitter(gr.hier_block2):  # type: ignore[misc]
     """PDUs on port `in` become bursts of mean power 1, back to back, tagged `packet_len`."""
 
-    def __init__(self, rate_mbps: float = 6, mtu: int = phy.MAX_PSDU_BYTES) -> None:
-        super().__init__("v2v 802.11p transmitter", _NO_STREAM, _ONE_STREAM)
-        modulator = Modulator(rate_mbps, mtu)
-        self.counters = modulator.counters
-        self._bursts = _Bursts(modulator)
+    def __init__(
+        self, rate_mbps: float = 6, mtu: int = MAX_PSDU_BYTES, phy: str = phys.BUILTIN
+    ) -> None:
+        super().__init__("v2v 802.11p transmitter", NO_STREAM, ONE_STREAM)
+        queue = TransmitQueue(rate_mbps, mtu if phy == phys.BUILTIN else min(mtu, phys.GR_MAX_MTU))
+        self.counters = queue.counters
+        self._modulator = backends.load(phy).Modulator(queue)
         self.message_port_register_hier_in("in")
-        self.msg_connect(self, "in", self._bursts, "in")
-        self.connect(self._bursts, self)
+        self.msg_connect(self, "in", self._modulator, "in")
+        self.connect(self._modulator, self)
 
 
 class _Stream(ComplexBlock):
@@ -147,8 +101,8 @@ class _Stream(ComplexBlock):
         self.set_tag_propagation_policy(gr.TPP_DONT)
         self.set_min_output_buffer(STREAM_BUFFER)
         self.set_output_multiple(CHUNK)  # The scheduler then asks for fewer forecasts.
-        self.message_port_register_in(_IN)
-        self.set_msg_handler(_IN, self.handle_tick)
+        self.message_port_register_in(pdu.IN)
+        self.set_msg_handler(pdu.IN, self.handle_tick)
         self._air = air
         self._parts: list[Samples] = []
         self._missing = 0
@@ -174,7 +128,7 @@ class _Stream(ComplexBlock):
         taken = 0
         while taken < len(samples) and (self._missing or self._air.has_room):
             if not self._missing:
-                tags = self.get_tags_in_window(0, taken, taken + 1, _PACKET_LEN)
+                tags = self.get_tags_in_window(0, taken, taken + 1, pdu.PACKET_LEN)
                 # Samples without a tag go out as a burst of their own.
                 self._missing = max(1, pmt.to_long(tags[0].value)) if tags else len(samples) - taken
             part = samples[taken : taken + self._missing].copy()
@@ -194,7 +148,7 @@ class LoopbackChannel(gr.hier_block2):  # type: ignore[misc]
     """
 
     def __init__(self, snr_db: float | None = 25, cfo_hz: float = 11_800, seed: int = 1) -> None:
-        super().__init__("v2v loopback channel", _ONE_STREAM, _ONE_STREAM)
+        super().__init__("v2v loopback channel", ONE_STREAM, ONE_STREAM)
         air = Air(snr_db, cfo_hz, seed)
         self.counters = air.counters
         self._stream = _Stream(air)
@@ -202,43 +156,19 @@ class LoopbackChannel(gr.hier_block2):  # type: ignore[misc]
         self.msg_connect(blocks.message_strobe(pmt.PMT_T, _TICK_MS), "strobe", self._stream, "in")
 
 
-class _Decoder(ComplexBlock):
-    def __init__(self) -> None:
-        super().__init__("v2v demodulator", has_input=True, has_output=False)
-        self.message_port_register_out(_OUT)
-        self.kernel = phy.Receiver()
-        self._keys = [pmt.intern(key) for key in ("cfo_hz", "rate_mbps", "sample_start")]
-
-    def forecast(self, noutput_items: int, ninputs: int) -> list[int]:
-        return [1]
-
-    def general_work(self, input_items: list[Samples], output_items: Any) -> int:
-        for frame in self.kernel.push(input_items[0]):
-            self.message_port_pub(_OUT, _pdu(without_fcs(frame), self._metadata(frame)))
-        self.consume(0, len(input_items[0]))
-        return 0
-
-    def _metadata(self, frame: phy.Frame) -> Any:
-        cfo, rate, start = self._keys
-        metadata = pmt.dict_add(pmt.make_dict(), _SNR, pmt.from_double(frame.snr_db))
-        metadata = pmt.dict_add(metadata, cfo, pmt.from_double(frame.cfo_hz))
-        metadata = pmt.dict_add(metadata, rate, pmt.from_double(frame.rate_mbps))
-        return pmt.dict_add(metadata, start, pmt.from_long(frame.sample_start))
-
-
 class Receiver(gr.hier_block2):  # type: ignore[misc]
     """Each frame in a 10 MS/s stream whose FCS is good becomes a PDU on port `out`.
 
-    Its metadata holds `snr` in dB, `cfo_hz`, `rate_mbps` and `sample_start`.
+    Its metadata holds `snr` in dB, `cfo_hz`, `rate_mbps` and, from `builtin`, `sample_start`.
     """
 
-    def __init__(self) -> None:
-        super().__init__("v2v 802.11p receiver", _ONE_STREAM, _NO_STREAM)
-        self._decoder = _Decoder()
+    def __init__(self, phy: str = phys.BUILTIN) -> None:
+        super().__init__("v2v 802.11p receiver", ONE_STREAM, NO_STREAM)
+        self._demodulator = backends.load(phy).Demodulator()
         self.message_port_register_hier_out("out")
-        self.connect(self, self._decoder)
-        self.msg_connect(self._decoder, "out", self, "out")
+        self.connect(self, self._demodulator)
+        self.msg_connect(self._demodulator, "out", self, "out")
 
     @property
     def counters(self) -> dict[str, int]:
-        return self._decoder.kernel.counters
+        return dict(self._demodulator.counters)

@@ -13,6 +13,9 @@ from gnuradio import gr
 
 from v2v.radio.air import Samples
 
+NO_STREAM = gr.io_signature(0, 0, 0)
+ONE_STREAM = gr.io_signature(1, 1, gr.sizeof_gr_complex)
+
 _WRITABLE = 0x200  # PyBUF_WRITE
 _address_in = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)

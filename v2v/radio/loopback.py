@@ -10,15 +10,17 @@ from typing import Protocol
 
 import numpy as np
 
-from v2v import udp
+from v2v import phys, udp
 from v2v._native import phy
+from v2v.radio import backends
 from v2v.radio.air import Air
-from v2v.radio.modem import Modulator, without_fcs
+from v2v.radio.modem import TransmitQueue, without_fcs
 
 
 @dataclass(frozen=True)
 class Settings:
     address: udp.Address
+    phy: str
     rate_mbps: float
     mtu: int
     snr_db: float | None
@@ -39,7 +41,10 @@ class Radio(Protocol):
 
 
 def open_radio(settings: Settings) -> Radio:
-    return _Flowgraph(settings) if importlib.util.find_spec("gnuradio") else _Direct(settings)
+    if settings.phy == phys.BUILTIN and not importlib.util.find_spec("gnuradio"):
+        return _Direct(settings)
+    backends.load(settings.phy)
+    return _Flowgraph(settings)
 
 
 class _Flowgraph:
@@ -55,9 +60,9 @@ class _Flowgraph:
         gr.logging().set_default_level(gr.log_levels.warn)
         self.versions = {"gnuradio": gr.version()}
         source = blocks.FrameSource("{}:{}".format(*settings.address))
-        transmitter = blocks.Transmitter(settings.rate_mbps, settings.mtu)
+        transmitter = blocks.Transmitter(settings.rate_mbps, settings.mtu, settings.phy)
         channel = blocks.LoopbackChannel(settings.snr_db, settings.cfo_hz, settings.seed)
-        receiver = blocks.Receiver()
+        receiver = blocks.Receiver(settings.phy)
         self._sink = blocks.FrameSink("")
         self._blocks = source, transmitter, channel, receiver, self._sink
         self._graph = gr.top_block("v2v loopback")
@@ -87,7 +92,7 @@ class _Direct:
         self.versions: dict[str, str] = {}
         self._inbox = udp.Inbox(settings.address)
         self._outbox = udp.Outbox([])
-        self._modulator = Modulator(settings.rate_mbps, settings.mtu)
+        self._queue = TransmitQueue(settings.rate_mbps, settings.mtu)
         self._air = Air(settings.snr_db, settings.cfo_hz, settings.seed)
         self._receiver = phy.Receiver()
         self._stopped = threading.Event()
@@ -104,14 +109,14 @@ class _Direct:
 
     def counters(self) -> dict[str, int]:
         sockets = {"socket_drops": self._inbox.drops, "send_errors": self._outbox.errors}
-        return sockets | self._modulator.counters | self._air.counters | self._receiver.counters
+        return sockets | self._queue.counters | self._air.counters | self._receiver.counters
 
     def _pump(self) -> None:
         buffer = np.empty(1 << 15, np.complex64)
         while not self._stopped.is_set():
             for datagram, age_ns in self._inbox.read(64):
-                self._modulator.put(datagram, time.monotonic() - age_ns / 1e9)
-            while self._air.has_room and (burst := self._modulator.next_burst()) is not None:
+                self._queue.put(datagram, time.monotonic() - age_ns / 1e9)
+            while self._air.has_room and (burst := self._queue.next_burst()) is not None:
                 self._air.add(burst)
             if delay_s := self._air.delay_s():
                 select.select([self._inbox], [], [], delay_s)

@@ -1,11 +1,11 @@
-"""Frames to bursts and samples to frames, on the built-in PHY."""
+"""The frames that wait to be sent, and their FCS."""
 
 import time
 import zlib
 from collections import deque
 
 from v2v._native import phy
-from v2v.radio.air import Samples
+from v2v.radio.air import GAP, Samples
 
 _FCS_BYTES = 4
 MAX_WAIT_S = 0.1
@@ -16,13 +16,13 @@ def with_fcs(frame: bytes) -> bytes:
     return frame + zlib.crc32(frame).to_bytes(_FCS_BYTES, "little")
 
 
-class Modulator:
-    """A transmit queue. A frame that has waited 100 ms for the channel is dropped."""
+class TransmitQueue:
+    """A frame that has waited 100 ms for the channel is dropped."""
 
     def __init__(self, rate_mbps: float, mtu: int) -> None:
         if rate_mbps not in phy.RATES_MBPS:
             raise ValueError(f"{rate_mbps} Mb/s is not among {phy.RATES_MBPS}")
-        self._rate_mbps = rate_mbps
+        self.rate_mbps = rate_mbps
         self._max_bytes = min(mtu, phy.MAX_PSDU_BYTES) - _FCS_BYTES
         self._waiting: deque[tuple[float, bytes]] = deque()
         self.counters = dict.fromkeys(["transmitted", "oversize", "expired", "overflowed"], 0)
@@ -36,15 +36,23 @@ class Modulator:
         else:
             self._waiting.append((arrived_s + MAX_WAIT_S, frame))
 
-    def next_burst(self) -> Samples | None:
+    def next_psdu(self) -> bytes | None:
         while self._waiting:
             deadline_s, frame = self._waiting.popleft()
             if time.monotonic() <= deadline_s:
                 self.counters["transmitted"] += 1
-                scrambler_seed = self.counters["transmitted"] % 127 + 1
-                return phy.modulate(with_fcs(frame), self._rate_mbps, scrambler_seed)
+                return with_fcs(frame)
             self.counters["expired"] += 1
         return None
+
+    def next_burst(self) -> Samples | None:
+        """The next PSDU, through the built-in PHY."""
+        if psdu := self.next_psdu():
+            return phy.modulate(psdu, self.rate_mbps, self.counters["transmitted"] % 127 + 1)
+        return None
+
+    def occupancy_s(self, psdu: bytes) -> float:
+        return (phy.frame_samples(len(psdu), self.rate_mbps) + GAP) / phy.SAMPLE_RATE_HZ
 
 
 def without_fcs(frame: phy.Frame) -> bytes:

@@ -36,7 +36,7 @@ _MAX_LINE_CHARS = 16 * phy.MAX_PSDU_BYTES
 class RecordedFrame:
     """A frame whose FCS is good. `rate_mbps` is the 802.11p name, whatever the sample rate."""
 
-    sample_start: int
+    sample_start: int | None  # gr-ieee802-11 does not say.
     sample_count: int
     rate_mbps: float
     psdu: bytes
@@ -66,14 +66,17 @@ class Recording:
         """The receiver's counts for the latest pass of `frames`."""
         return self._receiver.counters
 
-    def frames(self) -> Iterator[RecordedFrame]:
-        self._receiver = phy.Receiver()
+    def buffers(self) -> Iterator[np.ndarray]:
         for start in range(0, self.sample_count, _READ_SAMPLES):
             count = min(_READ_SAMPLES, self.sample_count - start)
             try:
-                samples = self._file.read_samples(start, count)
+                yield self._file.read_samples(start, count)
             except OSError as error:
                 raise InputError(f"{self._file.data_file}, sample {start}: {error}") from None
+
+    def frames(self) -> Iterator[RecordedFrame]:
+        self._receiver = phy.Receiver()
+        for samples in self.buffers():
             yield from map(self._describe, self._receiver.push(samples))
         yield from map(self._describe, self._receiver.flush())
 

@@ -1,0 +1,30 @@
+"""Frames as GNU Radio PDUs."""
+
+from typing import Any
+
+import pmt
+
+IN, OUT = pmt.intern("in"), pmt.intern("out")
+PACKET_LEN = pmt.intern("packet_len")
+
+
+def make(frame: bytes, **numbers: float) -> Any:
+    metadata = pmt.make_dict()
+    for key, number in numbers.items():
+        value = pmt.from_long(number) if isinstance(number, int) else pmt.from_double(number)
+        metadata = pmt.dict_add(metadata, pmt.intern(key), value)
+    return pmt.cons(metadata, pmt.init_u8vector(len(frame), list(frame)))
+
+
+def frame_in(message: Any) -> bytes | None:
+    """None if the message is not a PDU of bytes."""
+    if not (pmt.is_pair(message) and pmt.is_u8vector(octets := pmt.cdr(message))):
+        return None
+    return bytes(pmt.u8vector_elements(octets))
+
+
+def number_in(pdu: Any, key: str) -> float | None:
+    value = pmt.dict_ref(pmt.car(pdu), pmt.intern(key), pmt.PMT_NIL)
+    if pmt.is_real(value):
+        return float(pmt.to_double(value))
+    return int(pmt.to_uint64(value)) if pmt.is_uint64(value) else None
