@@ -18,8 +18,8 @@ _PSDU_BYTES = 300
 _SNR_DB, _CFO_HZ = 25, 11_800
 _RECORDING_SAMPLES = 2_000_000
 _BUFFER = 1 << 15
-# Rate, and the share of the time that the channel is busy.
-_WORKLOADS = ((6.0, 0.9), (27.0, 0.9), (6.0, 0.0))
+# Rate, and the share of the time that the channel is busy. Gaps are never under a SIFS.
+_WORKLOADS = ((6.0, 0.9), (27.0, 0.8), (6.0, 0.0))
 
 
 def measure(seconds: float) -> Iterator[dict[str, Any]]:

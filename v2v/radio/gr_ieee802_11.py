@@ -167,7 +167,7 @@ class Demodulator(gr.hier_block2):  # type: ignore[misc]
         self.connect(self._front, squared, power, (ratio, 1))
         # These see every sample. With default buffers, most of their time goes on waking up.
         for block in (self._front, delayed, product, correlation, magnitude, squared, power, ratio):
-            block.set_min_output_buffer(1 << 16)
+            block.set_min_output_buffer(1 << 14)
 
         short = ieee802_11.sync_short(0.56, 2, False, False)
         long = ieee802_11.sync_long(320, False, False)

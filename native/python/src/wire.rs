@@ -39,7 +39,7 @@ struct Other {
     content: Py<PyBytes>,
 }
 
-#[pyclass(frozen, get_all, skip_from_py_object, module = "v2v._native.wire")]
+#[pyclass(frozen, get_all, module = "v2v._native.wire")]
 #[derive(Clone)]
 struct IssuePermission {
     psids: Option<Vec<u64>>,
