@@ -1,18 +1,20 @@
 """Frames as GNU Radio PDUs."""
 
+import functools
 from typing import Any
 
 import pmt
 
 IN, OUT = pmt.intern("in"), pmt.intern("out")
 PACKET_LEN = pmt.intern("packet_len")
+_symbol = functools.cache(pmt.intern)
 
 
 def make(frame: bytes, **numbers: float) -> Any:
     metadata = pmt.make_dict()
     for key, number in numbers.items():
         value = pmt.from_long(number) if isinstance(number, int) else pmt.from_double(number)
-        metadata = pmt.dict_add(metadata, pmt.intern(key), value)
+        metadata = pmt.dict_add(metadata, _symbol(key), value)
     return pmt.cons(metadata, pmt.init_u8vector(len(frame), list(frame)))
 
 
@@ -24,7 +26,7 @@ def frame_in(message: Any) -> bytes | None:
 
 
 def number_in(pdu: Any, key: str) -> float | None:
-    value = pmt.dict_ref(pmt.car(pdu), pmt.intern(key), pmt.PMT_NIL)
+    value = pmt.dict_ref(pmt.car(pdu), _symbol(key), pmt.PMT_NIL)
     if pmt.is_real(value):
         return float(pmt.to_double(value))
     return int(pmt.to_uint64(value)) if pmt.is_uint64(value) else None
