@@ -8,6 +8,11 @@ parameters:
 - {id: snr_db, label: SNR (dB), dtype: real, default: '25'}
 - {id: cfo_hz, label: Carrier offset (Hz), dtype: real, default: '11800'}
 - {id: seed, label: Seed, dtype: int, default: '1'}
+- id: fading
+  label: Fading
+  dtype: enum
+  options: [None, "'highway-los'", "'highway-nlos'", "'urban-los'", "'urban-nlos'"]
+  option_labels: [None, Highway LOS, Highway NLOS, Urban LOS, Urban NLOS]
 
 inputs:
 - {domain: stream, dtype: complex}
@@ -17,7 +22,7 @@ outputs:
 
 templates:
   imports: import v2v.radio.blocks
-  make: v2v.radio.blocks.LoopbackChannel(${snr_db}, ${cfo_hz}, ${seed})
+  make: v2v.radio.blocks.LoopbackChannel(${snr_db}, ${cfo_hz}, ${seed}, ${fading})
 
 documentation: >-
   Places tagged bursts in a continuous 10 MS/s stream, 84 microseconds apart at least, and adds

@@ -27,7 +27,7 @@ def play(air, clock, count):
 
 def test_bursts_take_turns_and_never_start_in_the_past():
     clock = Clock()
-    air = Air(None, 0, 1, clock.read)
+    air = Air(None, 0, 1, clock=clock.read)
     before = play(air, clock, 10_000)
     clock.sleep(0.001)
     for level in (1, 2):
@@ -41,7 +41,7 @@ def test_bursts_take_turns_and_never_start_in_the_past():
 
 def test_a_short_delay_is_made_up_and_a_long_one_is_not():
     clock = Clock()
-    air = Air(25, 0, 1, clock.read)
+    air = Air(25, 0, 1, clock=clock.read)
     play(air, clock, 1)
     clock.sleep(0.05)
     play(air, clock, 600_000)

@@ -110,6 +110,15 @@ def test_noise_loses_frames_and_the_counts_still_balance(cli, tmp_path):
     assert {row["outcome"] for row in received} == {"lost"}
 
 
+def test_fading_spreads_the_snr(cli, tmp_path):
+    settings = ["duration_s=2", "link.channel.model=highway-nlos", "vehicles.lead.count=5"]
+    result = cli("run", "two-cars", *(f"--set={s}" for s in settings), "--out", "run")
+    assert "highway-nlos fading" in result.stdout
+    _, received = assert_balanced(tmp_path / "run")
+    snrs_db = [float(row["snr_db"]) for row in received if row["outcome"] == "valid"]
+    assert statistics.stdev(snrs_db) > 1 and 20 < statistics.mean(snrs_db) < 26
+
+
 def test_two_runs_share_a_host_and_a_folder_name(spawn, tmp_path):
     runs = [spawn("run", "two-cars", "--set=duration_s=2", "--set=link.kind=udp") for _ in range(2)]
     assert [run.wait() for run in runs] == [0, 0]

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 SAMPLE_RATE_HZ: Final[float]
 MAX_PSDU_BYTES: Final[int]
 RATES_MBPS: Final[tuple[float, ...]]
+FADING_MODELS: Final[tuple[str, ...]]
 
 def frame_samples(psdu_bytes: int, rate_mbps: float) -> int:
     """A frame's airtime: 400 samples, and 80 per data symbol. It holds above MAX_PSDU_BYTES too."""
@@ -23,6 +24,9 @@ def modulate(psdu_with_fcs: bytes, rate_mbps: float, scrambler_seed: int) -> NDA
     The FCS is sent as given. Raises ValueError unless the PSDU has 1 to MAX_PSDU_BYTES bytes, the
     rate is in RATES_MBPS and the seed is 1 to 127.
     """
+
+def fade(burst: NDArray[np.complex64], model: str, seed: int) -> NDArray[np.complex64]:
+    """A contiguous burst through one realisation of a model, 12 samples late and 32 longer."""
 
 def viterbi_kernel() -> str:
     """The decoder that this processor uses, `avx2` or `portable`. Their results are identical."""

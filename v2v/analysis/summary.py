@@ -99,7 +99,9 @@ def _describe_link(manifest: dict[str, Any]) -> str:
     if manifest["engine"] == "external":
         return f"frames through a separately started radio, MTU {link['mtu']}"
     channel = link["channel"]
-    noise = f"{channel['snr_db']:g} dB SNR" if channel["model"] == "awgn" else "no noise"
+    noise = "no noise" if channel["model"] == "ideal" else f"{channel['snr_db']:g} dB SNR"
+    if channel["model"] not in ("awgn", "ideal"):
+        noise += f", {channel['model']} fading"
     carrier = "through" if manifest["engine"] == "gnuradio" else "without"
     return f"802.11p loopback {carrier} GNU Radio, {link['phy']} PHY, {rate}, {noise}"
 

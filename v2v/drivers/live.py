@@ -61,6 +61,7 @@ class LiveRun:
                 "address": self._radio
             }
             settings |= {"snr_db": snr_db, "cfo_hz": link.channel.cfo_hz, "seed": fleet.seed}
+            settings["fading"] = link.channel.fading
             self._processes.append(Process("radio", "radio", settings))
         for kit in kits:
             if kit.member.listens:

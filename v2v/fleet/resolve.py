@@ -127,7 +127,8 @@ def _fill_defaults(fleet: Fleet, traces: Mapping[str, Trace]) -> Fleet:
     first = next((trace.points[0] for trace in traces.values()), None)
     origin = fleet.origin or ((first.lat_deg, first.lon_deg) if first else DEFAULT_ORIGIN)
     link = fleet.link
-    channel = link.channel.model_copy(update={"model": "awgn" if link.noisy else "ideal"})
+    channel_model = (link.channel.model or "awgn") if link.noisy else "ideal"
+    channel = link.channel.model_copy(update={"model": channel_model})
     link = link.model_copy(update={"channel": channel})
     return fleet.model_copy(update={"vehicles": tuple(vehicles), "origin": origin, "link": link})
 
@@ -176,7 +177,8 @@ def _check_link(plan: Plan, document: Document) -> None:
 
 def _without_effect(fleet: Fleet) -> Iterator[str]:
     link = fleet.link
-    given = link.channel.model_fields_set & {"snr_db", "cfo_hz"} or link.channel.model == "awgn"
+    channel = link.channel
+    given = channel.model_fields_set & {"snr_db", "cfo_hz"} or channel.model not in (None, "ideal")
     if given and not link.noisy:
         yield "This link adds no noise or offset, so `link.channel` has no effect."
     if link.phy != phys.BUILTIN and link.kind != "loopback":

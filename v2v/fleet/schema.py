@@ -17,7 +17,7 @@ from pydantic import (
 )
 
 from v2v import bundled, phys, registry
-from v2v._native.phy import MAX_PSDU_BYTES, RATES_MBPS
+from v2v._native.phy import FADING_MODELS, MAX_PSDU_BYTES, RATES_MBPS
 from v2v.fleet.document import KeyProblem, UnknownKey
 from v2v.text import choose_from, printable
 from v2v.udp import split_address
@@ -104,9 +104,13 @@ class Versioned(Section):
 
 
 class Channel(Section):
-    model: Annotated[str, _one_of(lambda: ["awgn", "ideal"])] | None = None
+    model: Annotated[str, _one_of(lambda: ["awgn", "ideal", *FADING_MODELS])] | None = None
     snr_db: float = Field(default=25, ge=-20, le=100)
     cfo_hz: float = Field(default=11_800, ge=-1e6, le=1e6)  # 2 ppm of 5.9 GHz.
+
+    @property
+    def fading(self) -> str | None:
+        return self.model if self.model in FADING_MODELS else None
 
 
 class Link(Section):
@@ -138,7 +142,7 @@ class Link(Section):
         if self.kind == "loopback" and self.mtu > MAX_PSDU_BYTES:
             limit = f"an 802.11p frame holds {MAX_PSDU_BYTES} bytes"
             raise KeyProblem(("mtu",), f"{limit}. Lower it, or use `kind: udp` or `kind: sim`.")
-        if self.kind == "sim" and self.channel.model == "awgn":
+        if self.kind == "sim" and self.channel.model not in (None, "ideal"):
             advice = "Choose from: ideal. Or use `kind: loopback`."
             raise KeyProblem(("channel", "model"), f"sim has no samples to add noise to. {advice}")
         return self

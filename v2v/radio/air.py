@@ -7,11 +7,12 @@ Bursts take turns in the order that they come, and never collide.
 import time
 from collections import deque
 from collections.abc import Callable
+from random import Random
 
 import numpy as np
 from numpy.typing import NDArray
 
-from v2v._native.phy import SAMPLE_RATE_HZ, Channel
+from v2v._native.phy import FADING_MODELS, SAMPLE_RATE_HZ, Channel, fade
 
 Samples = NDArray[np.complex64]
 
@@ -30,10 +31,15 @@ class Air:
         snr_db: float | None,
         cfo_hz: float,
         seed: int,
+        fading: str | None = None,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
         """Without an SNR the channel is ideal, with no noise and no offset."""
         self._channel = None if snr_db is None else Channel(snr_db, cfo_hz, seed)
+        if fading and fading not in FADING_MODELS:
+            raise ValueError(f"{fading!r} is not among {FADING_MODELS}")
+        self._fading = fading
+        self._random = Random(seed)
         self._clock = clock
         self._epoch_s: float | None = None
         self._position = 0
@@ -52,9 +58,12 @@ class Air:
         return self._free < self._now() + _BOOKING
 
     def add(self, burst: Samples) -> None:
+        length = len(burst)
+        if self._fading:
+            burst = fade(burst, self._fading, self._random.getrandbits(64))
         start = max(self._now(), self._free, self._position)
         self._bursts.append((start, burst))
-        self._free = start + len(burst) + GAP
+        self._free = start + length + GAP
 
     @property
     def busy(self) -> bool:

@@ -144,12 +144,18 @@ class _Stream(ComplexBlock):
 class LoopbackChannel(gr.hier_block2):  # type: ignore[misc]
     """Bursts tagged `packet_len` become a real-time 10 MS/s stream with noise and an offset.
 
-    With `snr_db` None there is neither.
+    With `snr_db` None there is neither. `fading` names a model, which is drawn anew for each burst.
     """
 
-    def __init__(self, snr_db: float | None = 25, cfo_hz: float = 11_800, seed: int = 1) -> None:
+    def __init__(
+        self,
+        snr_db: float | None = 25,
+        cfo_hz: float = 11_800,
+        seed: int = 1,
+        fading: str | None = None,
+    ) -> None:
         super().__init__("v2v loopback channel", ONE_STREAM, ONE_STREAM)
-        air = Air(snr_db, cfo_hz, seed)
+        air = Air(snr_db, cfo_hz, seed, fading)
         self.counters = air.counters
         self._stream = _Stream(air)
         self.connect(self, self._stream, self)

@@ -26,6 +26,7 @@ class Settings:
     snr_db: float | None
     cfo_hz: float
     seed: int
+    fading: str | None
 
 
 class Radio(Protocol):
@@ -61,7 +62,9 @@ class _Flowgraph:
         self.versions = {"gnuradio": gr.version()}
         source = blocks.FrameSource("{}:{}".format(*settings.address))
         transmitter = blocks.Transmitter(settings.rate_mbps, settings.mtu, settings.phy)
-        channel = blocks.LoopbackChannel(settings.snr_db, settings.cfo_hz, settings.seed)
+        channel = blocks.LoopbackChannel(
+            settings.snr_db, settings.cfo_hz, settings.seed, settings.fading
+        )
         receiver = blocks.Receiver(settings.phy)
         self._sink = blocks.FrameSink("")
         self._blocks = source, transmitter, channel, receiver, self._sink
@@ -93,7 +96,7 @@ class _Direct:
         self._inbox = udp.Inbox(settings.address)
         self._outbox = udp.Outbox([])
         self._queue = TransmitQueue(settings.rate_mbps, settings.mtu)
-        self._air = Air(settings.snr_db, settings.cfo_hz, settings.seed)
+        self._air = Air(settings.snr_db, settings.cfo_hz, settings.seed, settings.fading)
         self._receiver = phy.Receiver()
         self._stopped = threading.Event()
         self._thread = threading.Thread(target=self._pump, daemon=True)

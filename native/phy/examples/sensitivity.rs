@@ -5,8 +5,9 @@
 #[path = "../tests/air/mod.rs"]
 mod air;
 
-use air::{HIGHWAY_LOS, HIGHWAY_NLOS, Link};
+use air::Link;
 use v2v_phy::Rate;
+use v2v_phy::fading::{HIGHWAY_LOS, HIGHWAY_NLOS};
 
 const TARGET_ERRORS: f64 = 0.1;
 const STEP_DB: f64 = 0.5;

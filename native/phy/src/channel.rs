@@ -134,19 +134,20 @@ fn polynomial<const N: usize>(x: f32, coefficients: [f32; N]) -> f32 {
     coefficients[..N - 1].iter().rev().fold(coefficients[N - 1], |value, term| value * x + term)
 }
 
+/// The next output of SplitMix64.
+pub(crate) fn split_mix(state: &mut u64) -> u64 {
+    *state = state.wrapping_add(0x9e37_79b9_7f4a_7c15);
+    let z = (*state ^ *state >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let z = (z ^ z >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+    z ^ z >> 31
+}
+
 /// Blackman and Vigna's xoshiro128++, several streams side by side, seeded by SplitMix64.
 struct Random([[u32; LANES]; 4]);
 
 impl Random {
     fn new(mut seed: u64) -> Self {
-        Self([[(); LANES]; 4].map(|row| {
-            row.map(|()| {
-                seed = seed.wrapping_add(0x9e37_79b9_7f4a_7c15);
-                let z = (seed ^ seed >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-                let z = (z ^ z >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-                (z ^ z >> 31) as u32
-            })
-        }))
+        Self([[(); LANES]; 4].map(|row| row.map(|()| split_mix(&mut seed) as u32)))
     }
 
     #[inline(always)]

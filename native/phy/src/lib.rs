@@ -16,6 +16,7 @@ mod bins;
 mod channel;
 mod coding;
 mod error;
+pub mod fading;
 mod mapping;
 mod ofdm;
 mod rate;

@@ -2,7 +2,8 @@
 
 mod air;
 
-use air::{HIGHWAY_NLOS, Link, Path, Random, silence};
+use air::{Link, Random, silence};
+use v2v_phy::fading::{HIGHWAY_NLOS, Path};
 use v2v_phy::{Channel, Complex32, Rate, Receiver};
 
 /// The SNR at which an ideal receiver loses 10% of 300-byte frames, slowest rate first.

@@ -6,12 +6,14 @@ use numpy::{Complex32, PyArray1, PyArrayMethods, PyUntypedArrayMethods};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict, PyTuple};
-use v2v_phy::{Error, Rate};
+use v2v_phy::{Error, Rate, fading};
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("SAMPLE_RATE_HZ", v2v_phy::SAMPLE_RATE_HZ)?;
     module.add("MAX_PSDU_BYTES", v2v_phy::MAX_PSDU_BYTES)?;
     module.add("RATES_MBPS", PyTuple::new(module.py(), Rate::ALL.map(Rate::mbps))?)?;
+    module.add("FADING_MODELS", PyTuple::new(module.py(), fading::MODELS.map(|model| model.0))?)?;
+    module.add_function(wrap_pyfunction!(fade, module)?)?;
     module.add_function(wrap_pyfunction!(frame_samples, module)?)?;
     module.add_function(wrap_pyfunction!(modulate, module)?)?;
     module.add_function(wrap_pyfunction!(viterbi_kernel, module)?)?;
@@ -57,6 +59,19 @@ fn modulate<'py>(
         v2v_phy::modulate(psdu_with_fcs, Rate::from_mbps(rate_mbps)?, seed)
     });
     Ok(PyArray1::from_vec(py, samples.map_err(value_error)?))
+}
+
+#[pyfunction]
+fn fade<'py>(
+    burst: &Bound<'py, PyAny>,
+    model: &str,
+    seed: u64,
+) -> PyResult<Bound<'py, PyArray1<Complex32>>> {
+    let Some((_, paths)) = fading::MODELS.into_iter().find(|(name, _)| *name == model) else {
+        return Err(value_error(format!("{model} is not a fading model")));
+    };
+    let (py, burst) = (burst.py(), iq_array("burst", burst)?.to_vec().map_err(value_error)?);
+    Ok(PyArray1::from_vec(py, py.detach(|| fading::fade(&burst, paths, seed))))
 }
 
 #[pyfunction]

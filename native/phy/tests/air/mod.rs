@@ -4,18 +4,10 @@
 
 use std::f64::consts::{PI, TAU};
 
+use v2v_phy::fading::Path;
 use v2v_phy::{Channel, Complex32, Frame, Rate, Receiver, SAMPLE_RATE_HZ, modulate, with_fcs};
 
-/// A path's delay in ns, power in dB and greatest Doppler shift in Hz.
-pub type Path = (f64, f64, f64);
-
 pub const DIRECT: &[Path] = &[(0.0, 0.0, 0.0)];
-/// Kahn's 802.11p models. The first path is steady; the others are Rayleigh, with half of a Jakes
-/// spectrum.
-pub const HIGHWAY_LOS: &[Path] =
-    &[(0.0, 0.0, 0.0), (100.0, -10.0, 689.0), (167.0, -15.0, -492.0), (500.0, -20.0, 886.0)];
-pub const HIGHWAY_NLOS: &[Path] =
-    &[(0.0, 0.0, 0.0), (200.0, -2.0, 689.0), (433.0, -5.0, -492.0), (700.0, -7.0, 886.0)];
 
 /// Half the length of the interpolating filter.
 const REACH: usize = 16;
