@@ -109,14 +109,15 @@ def test_a_chain_is_paid_for_once():
     assert [event.verify_ns for event in local.events] == [3 * MS, 2 * MS, MS]
 
 
-def test_false_certificates_do_not_evict_a_verified_signer():
+def test_false_certificates_do_not_evict_a_verified_signer(monkeypatch):
+    monkeypatch.setattr(trust, "MAX_HEARD_BYTES", 10_000)
     sender, local, frames = acquainted(ECDSA)
     message = ieee1609dot2.to_be_signed_data(bytes(bsm()), 32, ieee1609dot2.to_time64(START_NS))
-    for number in range(trust.MAX_HEARD + 10):
+    for number in range(100):
         false = sender.credentials[CERTIFICATE][:-8] + number.to_bytes(8)
         frame = framed(ieee1609dot2.signed_data(message, [false], 0, bytes(64)))
         assert local.hear([frame], START_NS + (10 + number) * MS) == ["untrusted"]
-    assert local.counters["certificates_evicted"] == 10
+    assert local.counters["certificates_evicted"] > 70
     assert local.hear(frames) == ["valid"]
 
 

@@ -128,6 +128,13 @@ def test_two_runs_share_a_host_and_a_folder_name(spawn, tmp_path):
         assert assert_balanced(folder)[0]
 
 
+def test_skipping_does_not_forget_a_large_fleets_certificates(cli, tmp_path):
+    settings = ["duration_s=0.3", "security.policy=avod", "vehicles.lead.count=2000"]
+    cli("run", "two-cars", *SIM, *(f"--set={s}" for s in settings), "--out", "run")
+    _, received = assert_balanced(tmp_path / "run")
+    assert {row["outcome"] for row in received} <= {"skipped", "valid"}
+
+
 def test_a_cost_table_is_charged_and_labelled(cli, tmp_path):
     result = cli("run", "two-cars", *SIM, "--set=security.cpu=cohda-mk5-hsm", "--out", "run")
     assert "Modelled: sign, air, queue, verify." in result.stdout

@@ -15,6 +15,8 @@ _COUNTED = {
     "socket_drops": "The host dropped {:,} datagrams that a process was too slow to read. They "
     "count as lost. Raising net.core.rmem_max helps.",
     "send_errors": "{:,} datagrams could not be sent. Check the addresses under `link`.",
+    "certificates_evicted": "{:,} unverified certificates were forgotten for lack of room, which "
+    "can make honest messages unknown-signer.",
     "beacons_missed": "{:,} BSMs were never made, because their sender was still busy or the run "
     "had already begun.",
 }

@@ -14,10 +14,11 @@ from v2v.pki.replay import ReplayWindow
 from v2v.wire.ieee1609dot2 import from_time64, hashed_id8, signing_input
 
 # The two caches are apart, so that a flood of false certificates cannot evict a verified one.
-MAX_HEARD = 1024
-MAX_VERIFIED = 4096
+MAX_HEARD_BYTES = 16_000_000
+MAX_VERIFIED = 16_384
 MAX_CHAIN = 4
 MAX_CERTIFICATE_BYTES = 16_384
+_ENTRY_BYTES = 300  # What Python adds to each certificate heard.
 
 
 @dataclass(slots=True, eq=False)
@@ -34,13 +35,22 @@ class Signer:
     window: ReplayWindow = field(default_factory=ReplayWindow)
 
 
+@dataclass(slots=True)
+class _Heard:
+    """A certificate that is not verified."""
+
+    octets: bytes
+    awaits: bytes | None  # The issuer that must be heard before it can be judged.
+    failed: bool = False  # Then it is not verified again.
+
+
 class TrustStore:
     def __init__(self, algorithm: Algorithm, root: bytes, counters: dict[str, int]) -> None:
         self._algorithm = algorithm
         self._operation = f"{algorithm.name} verify"
         self._counters = counters
-        # None marks a certificate that failed, which is then not verified again.
-        self._heard: OrderedDict[bytes, Certificate | None] = OrderedDict()
+        self._heard: OrderedDict[bytes, _Heard] = OrderedDict()
+        self._heard_bytes = 0
         self._verified: OrderedDict[bytes, Signer] = OrderedDict()
         self._root_id = hashed_id8(root)
         certificate = read_certificate(root)
@@ -65,23 +75,25 @@ class TrustStore:
         if digest not in self:
             if len(octets) > MAX_CERTIFICATE_BYTES:
                 raise ValueError("oversize certificate")
-            self._heard[digest] = read_certificate(octets)
-            if len(self._heard) > MAX_HEARD:
-                self._heard.popitem(last=False)
+            certificate = read_certificate(octets)
+            # Roots are not sent. So a CA whose issuer is unknown is judged at once, as untrusted.
+            awaits = None if certificate.issue_permissions else certificate.issuer
+            self._heard[digest] = _Heard(octets, awaits)
+            self._heard_bytes += len(octets) + _ENTRY_BYTES
+            while self._heard_bytes > MAX_HEARD_BYTES:
+                self._forget(next(iter(self._heard)))
                 self._counters["certificates_evicted"] += 1
         return digest
 
-    def missing(self, digest: bytes) -> bytes | None:
-        """The certificate that must still be heard before this signer can be judged, if any.
+    def _forget(self, digest: bytes) -> None:
+        self._heard_bytes -= len(self._heard.pop(digest).octets) + _ENTRY_BYTES
 
-        Roots are not sent. So a CA whose own issuer is unknown is judged at once, as untrusted.
-        """
+    def missing(self, digest: bytes) -> bytes | None:
+        """The certificate that must still be heard before this signer can be judged, if any."""
         if digest not in self:
             return digest
-        certificate = self._heard.get(digest)
-        if certificate is None or certificate.issue_permissions or certificate.issuer is None:
-            return None
-        return None if certificate.issuer in self else certificate.issuer
+        heard = self._heard.get(digest)
+        return heard.awaits if heard and heard.awaits and heard.awaits not in self else None
 
     def resolve(self, digest: bytes, work: list[str], depth: int = 1) -> Signer | None:
         """Verify what is still unverified of a chain, noting each operation in `work`."""
@@ -89,17 +101,18 @@ class TrustStore:
             return signer
         if digest == self._root_id:
             return self._root
-        certificate = self._heard.get(digest)
-        if certificate is None or certificate.issuer is None or depth == MAX_CHAIN:
+        heard = self._heard.get(digest)
+        if heard is None or heard.failed or depth == MAX_CHAIN:
             return None
-        issuer = self.resolve(certificate.issuer, work, depth + 1)
-        if issuer is None:
+        certificate = read_certificate(heard.octets)
+        issuer = certificate.issuer and self.resolve(certificate.issuer, work, depth + 1)
+        if not issuer:
             return None
         signer = self._accept(certificate, issuer, work)
         if signer is None:
-            self._heard[digest] = None
+            heard.failed = True
             return None
-        del self._heard[digest]
+        self._forget(digest)
         self._verified[digest] = signer
         if len(self._verified) > MAX_VERIFIED:
             self._verified.popitem(last=False)
