@@ -4,6 +4,7 @@ Every frame reaches every local vehicle after its airtime. A sender's own frames
 but senders do not hinder each other.
 """
 
+import gc
 import heapq
 import itertools
 import time
@@ -48,6 +49,7 @@ class Simulation:
         self._recorder = recorder
         # CPU time, so that whatever else the host is doing does not count as cryptography.
         self._stations = [build_station(kit, start_ns, time.thread_time_ns) for kit in self._kits]
+        gc.freeze()  # Or a collection over the whole fleet would be charged to some signature.
         for index in range(len(self._stations)):
             self._wake(index, start_ns)
         self.stopped_ns = start_ns + round(self._fleet.duration_s * SECOND)
