@@ -75,6 +75,11 @@ class Inbox:
             yield datagram, max(0, time.time_ns() - seconds * 1_000_000_000 - nanoseconds)
 
     @property
+    def buffer_bytes(self) -> int:
+        # Linux reports twice what it granted, to cover its own bookkeeping.
+        return self._socket.getsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF) // 2
+
+    @property
     def drops(self) -> int:
         """Datagrams that the kernel has discarded because we read too slowly."""
         info = self._socket.getsockopt(socket.SOL_SOCKET, _SO_MEMINFO, _MEMINFO.size)

@@ -114,3 +114,16 @@ def test_a_missing_liboqs_is_an_error_and_not_a_download(cli, monkeypatch, tmp_p
     monkeypatch.setenv("PATH", "")
     result = cli("run", "demo")
     assert result.returncode == 1 and "liboqs does not load" in result.stderr
+
+
+def test_the_doctor_finds_a_broken_liboqs_and_goes_on(cli, monkeypatch, tmp_path):
+    def failures():
+        result = cli("doctor", "--json")
+        findings = [json.loads(line) for line in result.stdout.splitlines()]
+        assert findings[-1]["check"] == "real time"
+        assert all(finding["remedy"] for finding in findings if finding["status"] == "advice")
+        return result.returncode, [f["check"] for f in findings if f["status"] == "failed"]
+
+    assert failures() == (0, [])
+    monkeypatch.setenv("OQS_INSTALL_PATH", str(tmp_path))
+    assert failures() == (1, ["signatures"])

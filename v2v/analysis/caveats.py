@@ -45,8 +45,12 @@ def warnings(
     yield from from_counters(totals)
 
 
+def fell_behind(radio: Counter[str]) -> bool:
+    return radio["stalls"] > 0 or radio["late_samples"] > _LATE_SHARE * radio["samples"]
+
+
 def from_counters(totals: Counter[str]) -> Iterator[str]:
-    if totals["stalls"] or totals["late_samples"] > _LATE_SHARE * totals["samples"]:
+    if fell_behind(totals):
         late, worst_ms = totals["late_samples"] / totals["samples"], totals["max_lag_us"] / 1000
         yield (
             f"This host did not keep up with 10 MS/s: {late:.0%} of the samples were over 10 ms "

@@ -13,7 +13,7 @@ from v2v.text import printable
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (runs.run, runs.remote, runs.local, runs.radio, runs.report):
     app.command()(command)
-for lookup in (lookups.check, lookups.schemes, lookups.trace):
+for lookup in (lookups.check, lookups.schemes, lookups.trace, lookups.doctor):
     app.command()(lookup)
 app.add_typer(phy.app, name="phy")
 app.add_typer(bench.app, name="bench")

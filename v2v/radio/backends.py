@@ -1,6 +1,7 @@
 """Finding a PHY's blocks."""
 
 import importlib
+import importlib.util
 from typing import Any
 
 from v2v import phys
@@ -23,6 +24,14 @@ def load(phy: str) -> Any:
             f"gr-ieee802-11 does not load ({error}). Build it against the GNU Radio that v2v uses, "
             "as https://github.com/bastibl/gr-ieee802-11#installation says; gr-foo is not needed."
         ) from None
+
+
+def gnuradio_version() -> str | None:
+    """None if GNU Radio is not installed. Raises RunError if it is, but does not load."""
+    if not importlib.util.find_spec("gnuradio"):
+        return None
+    load(phys.BUILTIN)
+    return str(importlib.import_module("gnuradio.gr").version())
 
 
 def available() -> list[str]:

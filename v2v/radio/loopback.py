@@ -1,6 +1,5 @@
 """The loopback radio: datagrams in, through the PHY and a channel, and datagrams out."""
 
-import importlib.util
 import select
 import threading
 import time
@@ -42,7 +41,7 @@ class Radio(Protocol):
 
 
 def open_radio(settings: Settings) -> Radio:
-    if settings.phy == phys.BUILTIN and not importlib.util.find_spec("gnuradio"):
+    if settings.phy == phys.BUILTIN and not backends.gnuradio_version():
         return _Direct(settings)
     backends.load(settings.phy)
     return _Flowgraph(settings)
