@@ -110,6 +110,7 @@ class _FrontEnd(ComplexBlock):
         self._primer = np.pad(phy.modulate(with_fcs(_PRIMER), 6, 1), 1000)
         phy.Channel(30, 0, 1).apply(self._primer, self._primer)
         self._dc = 0j
+        self._power = 0.0
         self._seen = 0
 
     def forecast(self, noutput_items: int, ninputs: int) -> list[int]:
@@ -122,12 +123,15 @@ class _FrontEnd(ComplexBlock):
             out[: len(part)] = part
             return len(part)
         part = input_items[0][: len(out)]
-        if not np.isfinite(mean := part.sum() / len(part)):
-            part = np.nan_to_num(part, posinf=0, neginf=0)
-            mean = self._dc
+        if not np.isfinite(energy := float(np.vdot(part, part).real)):
+            part, energy = np.nan_to_num(part, posinf=0, neginf=0), self._power * len(part)
         self._seen = min(self._seen + len(part), max(len(part), _DC_SAMPLES))
-        self._dc += (complex(mean) - self._dc) * len(part) / self._seen
-        np.subtract(part, np.complex64(self._dc), out[: len(part)])
+        self._dc += (complex(part.sum()) - self._dc * len(part)) / self._seen
+        self._power += (energy - self._power * len(part)) / self._seen
+        # A mean within its own error is not DC. Subtracting it would put a tone into quiet gaps,
+        # which the detector takes for a preamble.
+        real = abs(self._dc) ** 2 > 4 * self._power / self._seen
+        np.subtract(part, np.complex64(self._dc if real else 0), out[: len(part)])
         self.consume(0, len(part))
         return len(part)
 
