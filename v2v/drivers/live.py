@@ -56,12 +56,16 @@ class LiveRun:
         self._watch.status("Starting processes")
         fleet, link = self._plan.fleet, self._plan.fleet.link
         if "radio" in self._parts and link.kind == "loopback":
-            snr_db = link.channel.snr_db if link.noisy else None
-            settings = link.model_dump(include={"phy", "rate_mbps", "mtu"}) | {
-                "address": self._radio
+            settings = {
+                "address": self._radio,
+                "phy": link.phy,
+                "rate_mbps": link.rate_mbps,
+                "mtu": link.mtu,
+                "snr_db": link.channel.snr_db if link.noisy else None,
+                "cfo_hz": link.channel.cfo_hz,
+                "seed": fleet.seed,
+                "fading": link.channel.fading,
             }
-            settings |= {"snr_db": snr_db, "cfo_hz": link.channel.cfo_hz, "seed": fleet.seed}
-            settings["fading"] = link.channel.fading
             self._processes.append(Process("radio", "radio", settings))
         for kit in kits:
             if kit.member.listens:
