@@ -49,3 +49,13 @@ def test_a_short_delay_is_made_up_and_a_long_one_is_not():
     clock.sleep(1)
     play(air, clock, 600_000)
     assert air.counters["stalls"] == 1 and clock.now_s > 1.11
+
+
+def test_a_burst_that_comes_just_after_a_stall_does_not_wait_it_out_again():
+    clock = Clock()
+    air = Air(None, 0, 1, clock=clock.read)
+    play(air, clock, 1)
+    clock.sleep(1)
+    air.add(np.ones(1000, np.complex64))
+    assert play(air, clock, 20_000).real.sum() == 1000 and air.has_room
+    assert air.counters["stalls"] == 1 and air.counters["max_lag_us"] >= 1_000_000

@@ -51,7 +51,15 @@ class Air:
         now_s = self._clock()
         if self._epoch_s is None:
             self._epoch_s = now_s
-        return int((now_s - self._epoch_s) * SAMPLE_RATE_HZ)
+        lag = int((now_s - self._epoch_s) * SAMPLE_RATE_HZ) - self._position
+        counters = self.counters
+        counters["max_lag_us"] = max(counters["max_lag_us"], int(lag * 1e6 / SAMPLE_RATE_HZ))
+        if lag > _STALL:
+            # Like a radio after an overflow: the stream goes on from now, and owes nothing.
+            self._epoch_s += lag / SAMPLE_RATE_HZ
+            counters["stalls"] += 1
+            lag = 0
+        return self._position + lag
 
     @property
     def has_room(self) -> bool:
@@ -82,7 +90,9 @@ class Air:
         """Write the samples whose moment has passed, and return how many there are."""
         start, now = self._position, self._now()
         end = max(start, min(start + len(out), now))
-        self._note_lag(now - start, end - start)
+        self.counters["samples"] += end - start
+        if now - start > _LATE:
+            self.counters["late_samples"] += end - start
 
         clean = np.zeros(end - start, np.complex64)
         for first, burst in self._bursts:
@@ -99,15 +109,3 @@ class Air:
             out[: len(clean)] = clean
         self._position = end
         return len(clean)
-
-    def _note_lag(self, lag: int, count: int) -> None:
-        counters = self.counters
-        counters["samples"] += count
-        counters["max_lag_us"] = max(counters["max_lag_us"], int(lag * 1e6 / SAMPLE_RATE_HZ))
-        if lag > _LATE:
-            counters["late_samples"] += count
-        if lag > _STALL:
-            # Like a radio after an overflow: the stream goes on from now, and owes nothing.
-            assert self._epoch_s is not None
-            self._epoch_s += lag / SAMPLE_RATE_HZ
-            counters["stalls"] += 1
