@@ -1,8 +1,10 @@
-"""The two PHYs by name, and what a fleet and its vehicles must know about gr-ieee802-11."""
+"""The two PHYs by name, and the facts about them that are needed outside `radio`."""
 
 BUILTIN = "builtin"
 GR_IEEE802_11 = "gr-ieee802-11"
 NAMES = (BUILTIN, GR_IEEE802_11)
+
+GAP_S = 84e-6  # The least silence before a BSM: the AIFS of access category AC_VI.
 
 GR_MAX_MTU = 1500
 # With less noise than this between frames, its detector loses a tenth of them or more.

@@ -34,6 +34,10 @@ def split_address(text: str) -> Address:
     raise ValueError(f"`{text[:60]}` should be an IPv4 address and port, such as 127.0.0.1:52001.")
 
 
+def join_address(address: Address) -> str:
+    return "{}:{}".format(*address)
+
+
 def from_radio(frame: bytes, snr_db: float) -> bytes:
     return _RADIO_HEADER.pack(_MARK, snr_db) + frame
 
@@ -57,7 +61,7 @@ class Inbox:
         except OSError as error:
             self._socket.close()
             raise RunError(
-                f"cannot listen on {address[0]}:{address[1]}: {error.strerror}. Stop what uses it, "
+                f"cannot listen on {join_address(address)}: {error.strerror}. Stop what uses it, "
                 "or change link.radio_address or link.local_address."
             ) from None
         self.address: Address = self._socket.getsockname()

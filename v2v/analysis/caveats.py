@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from v2v.phys import GAP_S
+
 # The share of samples or frames that may be late before the percentiles that we print are touched.
 _LATE_SHARE = 0.01
-_GAP_S = 84e-6  # The least silence before a BSM: the AIFS of AC_VI.
 
 _COUNTED = {
     "expired": "{:,} frames were dropped after waiting 100 ms for the channel.",
@@ -34,7 +35,7 @@ def warnings(
         yield f"{status} {manifest.get('error', '')}".strip()
     if manifest["engine"] == "direct":
         yield "GNU Radio is not installed, so the same PHY ran without a flowgraph."
-    if elapsed_s and (need := (airtime_s + frames * _GAP_S) / elapsed_s) > 1:
+    if elapsed_s and (need := (airtime_s + frames * GAP_S) / elapsed_s) > 1:
         verdict = (
             "" if manifest["fleet"]["link"]["kind"] == "loopback" else " This link ignores that."
         )

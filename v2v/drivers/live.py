@@ -116,10 +116,10 @@ class LiveRun:
             elif ready.address:
                 self._locals[process.name] = ready.address
         addresses: dict[str, Any] = {
-            "locals": {name: "{}:{}".format(*address) for name, address in self._locals.items()}
+            "locals": {name: udp.join_address(address) for name, address in self._locals.items()}
         }
         if loopback:
-            addresses["radio"] = "{}:{}".format(*self._radio)
+            addresses["radio"] = udp.join_address(self._radio)
         processes = [{"role": p.role, "name": p.name, "pid": p.pid} for p in self._processes]
         return facts | {"addresses": addresses, "processes": processes}
 

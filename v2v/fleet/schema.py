@@ -20,7 +20,7 @@ from v2v import bundled, phys, registry
 from v2v._native.phy import FADING_MODELS, MAX_PSDU_BYTES, RATES_MBPS
 from v2v.fleet.document import KeyProblem, UnknownKey
 from v2v.text import choose_from, printable
-from v2v.udp import split_address
+from v2v.udp import join_address, split_address
 from v2v.wire.frame import FRAMING_BYTES
 
 FORMAT = 1
@@ -74,7 +74,7 @@ def _cpu(value: str, info: ValidationInfo) -> str:
 SchemeName = Annotated[str, _one_of(registry.scheme_names)]
 PolicyName = Annotated[str, _one_of(registry.policy_names)]
 Cpu = Annotated[str, AfterValidator(_cpu)]
-Address = Annotated[str, AfterValidator(lambda text: "{}:{}".format(*split_address(text)))]
+Address = Annotated[str, AfterValidator(lambda text: join_address(split_address(text)))]
 Metres = Annotated[float, Field(ge=-1e6, le=1e6)]
 Speed = Annotated[float, Field(ge=0, le=160)]  # A BSM can say 163.8 m/s.
 Seconds = Annotated[float, Field(ge=0, le=MAX_DURATION_S)]

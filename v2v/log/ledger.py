@@ -35,7 +35,7 @@ def airtime_ns(psdu_bytes: int, rate_mbps: float) -> int:
 
 @functools.cache
 def _field(text: str) -> str:
-    """A name as a CSV field. Rows are f-strings, which take half the time of `csv.writer`."""
+    """A name as a CSV field. Rows are f-strings, which are quicker than `csv.writer`."""
     line = io.StringIO()
     csv.writer(line, lineterminator="").writerow([cell(text), ""])
     return line.getvalue()[:-1]

@@ -13,11 +13,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from v2v._native.phy import FADING_MODELS, SAMPLE_RATE_HZ, Channel, fade
+from v2v.phys import GAP_S
 
 Samples = NDArray[np.complex64]
 
 CHUNK = 8192
-GAP = 840  # 84 µs, the AIFS of access category AC_VI.
+GAP = round(GAP_S * SAMPLE_RATE_HZ)
 # How far past a frame a receiver looks before it lets go of it: ours, and gr-ieee802-11.
 _TAIL, _LONG_TAIL = 16, 800
 _BOOKING = 100_000  # Bursts are placed at most 10 ms ahead.

@@ -33,7 +33,7 @@ class FrameSource(gr.basic_block):  # type: ignore[misc]
         super().__init__("v2v frame source", None, None)
         self.message_port_register_out(pdu.OUT)
         self._inbox = udp.Inbox(udp.split_address(address))
-        self.address = "{}:{}".format(*self._inbox.address)
+        self.address = udp.join_address(self._inbox.address)
         self._stopped = threading.Event()
 
     @property

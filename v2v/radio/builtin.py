@@ -52,9 +52,6 @@ class Demodulator(ComplexBlock):
     def counters(self) -> dict[str, int]:
         return self._kernel.counters
 
-    def forecast(self, noutput_items: int, ninputs: int) -> list[int]:
-        return [1]
-
     def general_work(self, input_items: list[Samples], output_items: Any) -> int:
         for frame in self._kernel.push(input_items[0]):
             message = pdu.make(

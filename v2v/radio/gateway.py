@@ -41,6 +41,9 @@ class ComplexBlock(gr.basic_block):  # type: ignore[misc]
         ctypes.pythonapi.PyGILState_Ensure()
         return True
 
+    def forecast(self, noutput_items: int, ninputs: int) -> list[int]:
+        return [1] * ninputs
+
     def handle_general_work(
         self, room: int, counts: Sequence[int], inputs: Sequence[Any], outputs: Sequence[Any]
     ) -> int:

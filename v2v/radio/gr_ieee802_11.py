@@ -113,9 +113,6 @@ class _FrontEnd(ComplexBlock):
         self._power = 0.0
         self._seen = 0
 
-    def forecast(self, noutput_items: int, ninputs: int) -> list[int]:
-        return [1]
-
     def general_work(self, input_items: list[Samples], output_items: list[Samples]) -> int:
         out = output_items[0]
         if len(self._primer):

@@ -59,7 +59,7 @@ class _Flowgraph:
 
         gr.logging().set_default_level(gr.log_levels.warn)
         self.versions = {"gnuradio": gr.version()}
-        source = blocks.FrameSource("{}:{}".format(*settings.address))
+        source = blocks.FrameSource(udp.join_address(settings.address))
         transmitter = blocks.Transmitter(settings.rate_mbps, settings.mtu, settings.phy)
         channel = blocks.LoopbackChannel(
             settings.snr_db, settings.cfo_hz, settings.seed, settings.fading
@@ -74,7 +74,7 @@ class _Flowgraph:
         self.address = udp.split_address(source.address)
 
     def start(self, listeners: Sequence[udp.Address]) -> None:
-        self._sink.set_addresses(",".join("{}:{}".format(*address) for address in listeners))
+        self._sink.set_addresses(",".join(map(udp.join_address, listeners)))
         self._graph.start()
 
     def stop(self) -> None:

@@ -6,14 +6,14 @@ from collections import deque
 
 from v2v._native import phy
 from v2v.radio.air import GAP, Samples
+from v2v.wire.frame import FCS_BYTES
 
-_FCS_BYTES = 4
 MAX_WAIT_S = 0.1
 MAX_WAITING = 4096
 
 
 def with_fcs(frame: bytes) -> bytes:
-    return frame + zlib.crc32(frame).to_bytes(_FCS_BYTES, "little")
+    return frame + zlib.crc32(frame).to_bytes(FCS_BYTES, "little")
 
 
 class TransmitQueue:
@@ -23,7 +23,7 @@ class TransmitQueue:
         if rate_mbps not in phy.RATES_MBPS:
             raise ValueError(f"{rate_mbps} Mb/s is not among {phy.RATES_MBPS}")
         self.rate_mbps = rate_mbps
-        self._max_bytes = min(mtu, phy.MAX_PSDU_BYTES) - _FCS_BYTES
+        self._max_bytes = min(mtu, phy.MAX_PSDU_BYTES) - FCS_BYTES
         self._waiting: deque[tuple[float, bytes]] = deque()
         self.counters = dict.fromkeys(["transmitted", "oversize", "expired", "overflowed"], 0)
 
@@ -56,4 +56,4 @@ class TransmitQueue:
 
 
 def without_fcs(frame: phy.Frame) -> bytes:
-    return frame.psdu[:-_FCS_BYTES]
+    return frame.psdu[:-FCS_BYTES]

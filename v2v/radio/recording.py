@@ -6,7 +6,6 @@ import math
 import re
 import tempfile
 import warnings
-import zlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,13 +17,14 @@ from sigmf.error import SigMFError
 
 from v2v._native import phy
 from v2v.errors import InputError
+from v2v.radio.modem import with_fcs
+from v2v.wire.frame import FCS_BYTES
 
 Warn = Callable[[str], None]
 
 # 100 us: longer than the 58 us of DIFS, and enough to flush other receivers at the end.
 GAP_SAMPLES = 1000
 _READ_SAMPLES = 1 << 17
-_FCS_BYTES = 4
 # The OFDM PHY is the same at each of its channel spacings (IEEE 802.11-2016, 17.3.2.4).
 _SAMPLE_RATES_HZ = (5e6, 10e6, 20e6)
 _COMPLEX_DATATYPE = re.compile(r"c(f32|f64|[iu](8|16|32))(_[lb]e)?")
@@ -217,8 +217,8 @@ def _parse_hex(line: str, place: str) -> bytes:
 
 
 def _check_fcs(psdu: bytes, place: str, warn: Warn) -> None:
-    body, given = psdu[:-_FCS_BYTES], psdu[-_FCS_BYTES:]
-    right = zlib.crc32(body).to_bytes(_FCS_BYTES, "little")
+    body, given = psdu[:-FCS_BYTES], psdu[-FCS_BYTES:]
+    right = with_fcs(body)[-FCS_BYTES:]
     if given != right:
         warn(
             f"{place}: the FCS is {given.hex()}, not {right.hex()}, so receivers will drop this "

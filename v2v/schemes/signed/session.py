@@ -17,7 +17,7 @@ from v2v.schemes.signed.sender import Sender
 from v2v.schemes.signed.waiting import WaitingRoom
 from v2v.wire import pieces
 from v2v.wire.frame import BSM_PSID
-from v2v.wire.ieee1609dot2 import SHA256, from_time64
+from v2v.wire.ieee1609dot2 import SHA256, from_time64, hashed_id8
 
 
 @dataclass(slots=True)
@@ -173,7 +173,7 @@ class SignedSession:
             self._counters["certificates_incomplete"] += 1
         if assembly.add(index, Fragment(piece[header.size :], pdu)) and assembly.whole:
             for certificate, _ in assembly.untried():
-                if sha256(certificate).digest().endswith(digest):
+                if hashed_id8(certificate) == digest:
                     self._certificates.remove(assembly)
                     if not self._hear_chain([certificate], now_ns):
                         self._counters["certificates_malformed"] += 1
