@@ -1,4 +1,4 @@
-"""The fleets, cost tables and flowgraphs that come with v2v."""
+"""The fleets, cost tables, radio profiles and flowgraphs that come with v2v."""
 
 from pathlib import Path
 
@@ -17,3 +17,7 @@ def fleets() -> dict[str, Path]:
 
 def cpu_tables() -> dict[str, Path]:
     return _by_name("hw/cpu")
+
+
+def usrp_profiles() -> dict[str, Path]:
+    return _by_name("hw/usrp")

@@ -27,10 +27,16 @@ class Kit:
     credentials: Files | None
 
 
-def equip(plan: Plan, member: Member, authorities: Mapping[str, Authority], now_ns: int) -> Kit:
+def equip(
+    plan: Plan,
+    member: Member,
+    authorities: Mapping[str, Authority],
+    now_ns: int,
+    credentials: Files | None = None,
+) -> Kit:
+    """A vehicle that transmits is enrolled now, unless it brings its `credentials`."""
     trust = {name: authority.trust for name, authority in authorities.items()}
-    credentials = None
-    if member.transmits:
+    if member.transmits and credentials is None:
         secrets = authorities[member.scheme].secrets
         credentials = registry.scheme(member.scheme).enrol(secrets, now_ns)
     return Kit(plan.fleet, member, trust, credentials)
@@ -66,5 +72,5 @@ def build_station(kit: Kit, start_ns: int, stopwatch: Stopwatch) -> Station:
         beacon = Beacon(member.path, start_ns, start_ns + round(fleet.duration_s * SECOND), random)
         sending = sessions.get(member.scheme) or session(member.scheme)
         transmitter = Transmitter(beacon, sending, fleet.link.padding_bytes)
-    processor = Processor(stopwatch, member.prices_ns, live=fleet.link.kind != "sim")
+    processor = Processor(stopwatch, member.prices_ns, live=fleet.link.live)
     return Station(member.name, processor, counters, transmitter, listener)

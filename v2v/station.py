@@ -78,10 +78,12 @@ class Station:
         self._ego: Ego | None = None
         self._events: list[Sent | Received] = []
 
-    def receive(self, frame: bytes, now_ns: int, snr_db: float | None = None) -> None:
-        """Take any bytes that were heard at `now_ns`."""
+    def receive(
+        self, frame: bytes, now_ns: int, snr_db: float | None = None, heard_ns: int | None = None
+    ) -> None:
+        """Take any bytes at `now_ns`. A radio may know that it heard them earlier."""
         assert self._listener
-        pdu = Pdu(b"", frame_id(frame), now_ns, snr_db)
+        pdu = Pdu(b"", frame_id(frame), heard_ns or now_ns, snr_db)
         if now_ns >= self._tick_ns:
             self._tick(now_ns)
         try:

@@ -24,6 +24,7 @@ def uncell(text: str) -> str:
 def choose_from(given: str, choices: Iterable[str]) -> str:
     """The advice for a word that is not among the choices."""
     choices = list(choices)
-    close = difflib.get_close_matches(given[:80].lower(), choices, n=1)
-    guess = f"Did you mean {close[0]}? " if close else ""
+    spelt = {choice.lower(): choice for choice in choices}
+    close = difflib.get_close_matches(given[:80].lower(), spelt, n=1)
+    guess = f"Did you mean {spelt[close[0]]}? " if close else ""
     return f"{guess}Choose from: {', '.join(choices)}."

@@ -1,5 +1,6 @@
 """Frames between processes: one 802.11 frame, without its FCS, per UDP datagram."""
 
+import errno
 import ipaddress
 import math
 import socket
@@ -13,8 +14,10 @@ Address = tuple[str, int]
 ANY_PORT: Address = ("127.0.0.1", 0)
 
 # A radio puts the SNR in front of what it decoded. No 802.11 frame starts with this mark.
-_MARK = b"V2R1"
-_RADIO_HEADER = struct.Struct("<4sf")
+# With a sample clock, it adds the seconds since the frame ended.
+_MARK, _TIMED_MARK = b"V2R1", b"V2R2"
+_RADIO_HEADER, _TIMED_HEADER = struct.Struct("<4sf"), struct.Struct("<4sff")
+_MAX_AGE_S = 60
 
 # From Linux's socket.h; Python names neither.
 _SO_TIMESTAMPNS, _SO_MEMINFO = 35, 55
@@ -38,16 +41,44 @@ def join_address(address: Address) -> str:
     return "{}:{}".format(*address)
 
 
-def from_radio(frame: bytes, snr_db: float) -> bytes:
-    return _RADIO_HEADER.pack(_MARK, snr_db) + frame
+def from_radio(frame: bytes, snr_db: float, age_s: float | None = None) -> bytes:
+    if age_s is None:
+        return _RADIO_HEADER.pack(_MARK, snr_db) + frame
+    return _TIMED_HEADER.pack(_TIMED_MARK, snr_db, age_s) + frame
 
 
-def unwrap(datagram: bytes) -> tuple[bytes, float | None]:
-    """The frame in a datagram, and its SNR if a radio gave one."""
-    if datagram.startswith(_MARK) and len(datagram) >= _RADIO_HEADER.size:
+def unwrap(datagram: bytes) -> tuple[bytes, float | None, int | None]:
+    """The frame in a datagram and, if a radio gave them, its SNR and its age in nanoseconds."""
+    age_ns = None
+    if datagram.startswith(_MARK) and len(datagram) >= (size := _RADIO_HEADER.size):
         _, snr_db = _RADIO_HEADER.unpack_from(datagram)
-        return datagram[_RADIO_HEADER.size :], snr_db if math.isfinite(snr_db) else None
-    return datagram, None
+    elif datagram.startswith(_TIMED_MARK) and len(datagram) >= (size := _TIMED_HEADER.size):
+        _, snr_db, age_s = _TIMED_HEADER.unpack_from(datagram)
+        age_ns = max(0, round(age_s * 1e9)) if abs(age_s) < _MAX_AGE_S else None
+    else:
+        return datagram, None, None
+    return datagram[size:], snr_db if math.isfinite(snr_db) else None, age_ns
+
+
+def is_taken(address: Address) -> bool:
+    """Whether a program on this host listens there."""
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
+        try:
+            probe.bind(address)
+        except OSError as error:
+            return error.errno == errno.EADDRINUSE
+    return False
+
+
+def route_to(address: Address) -> str:
+    """This host's own address on the way there. Nothing is sent."""
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
+        try:
+            probe.connect(address)
+        except OSError as error:
+            advice = "Check the network, and the addresses under `link`."
+            raise RunError(f"cannot reach {address[0]}: {error.strerror}. {advice}") from None
+        return str(probe.getsockname()[0])
 
 
 class Inbox:
@@ -67,12 +98,14 @@ class Inbox:
         self.address: Address = self._socket.getsockname()
         self.fileno = self._socket.fileno
         self.close = self._socket.close
+        self.send_to = self._socket.sendto
+        self.last_sender = ANY_PORT
 
     def read(self, limit: int) -> Iterator[tuple[bytes, int]]:
         """Waiting datagrams, each with the nanoseconds since the kernel took it."""
         for _ in range(limit):
             try:
-                datagram, control, _, _ = self._socket.recvmsg(65_535, 64)
+                datagram, control, _, self.last_sender = self._socket.recvmsg(65_535, 64)
             except BlockingIOError:
                 return
             seconds, nanoseconds = _TIMESPEC.unpack(control[0][2])

@@ -8,11 +8,27 @@ from v2v.phys import GAP_S
 
 # The share of samples or frames that may be late before the percentiles that we print are touched.
 _LATE_SHARE = 0.01
+_CLIPPED_SHARE = 1e-5
+_SAMPLES_PER_MS = 10_000
+# Counters that hold an extreme, not a sum.
+_GAUGES = {"max_lag_us", "peak_counts", "noise_counts", "time_uncertainty_us"}
 
 _COUNTED = {
     "expired": "{:,} frames were dropped after waiting 100 ms for the channel.",
     "overflowed": "{:,} frames were dropped because the radio's queue was full.",
     "oversize": "{:,} datagrams were over the MTU, and the radio did not send them.",
+    "stream_restarts": "The USRP's stream stalled, and was restarted {:,} times. Messages sent "
+    "meanwhile count as lost.",
+    "underflows": "The USRP ran out of samples in mid-burst {:,} times. Those frames count as "
+    "lost, through no fault of the channel. Tune the host, or set link.usrp.tx_lead_ms.",
+    "late_bursts": "The USRP reported {:,} late bursts, which it did not send. They count as lost. "
+    "Raise link.usrp.tx_lead_ms.",
+    "sequence_errors": "{:,} packets went missing on the way to the USRP, which spoils frames. "
+    "Check its cable, and raise net.core.wmem_max.",
+    "untimed": "{:,} frames have no time from the sample clock, so their air times include "
+    "the receiving host's delay.",
+    "unrecorded_samples": "The IQ recording lacks {:,} samples, because the disk was slow or "
+    "nearly full. The run itself heard them.",
     "socket_drops": "The host dropped {:,} datagrams that a process was too slow to read. They "
     "count as lost. Raising net.core.rmem_max helps.",
     "send_errors": "{:,} datagrams could not be sent. Check the addresses under `link`.",
@@ -36,27 +52,54 @@ def warnings(
     if manifest["engine"] == "direct":
         yield "GNU Radio is not installed, so the same PHY ran without a flowgraph."
     if elapsed_s and (need := (airtime_s + frames * GAP_S) / elapsed_s) > 1:
-        verdict = (
-            "" if manifest["fleet"]["link"]["kind"] == "loopback" else " This link ignores that."
-        )
+        ignored = manifest["fleet"]["link"]["kind"] in ("udp", "sim")
+        verdict = " This link ignores that." if ignored else ""
         yield f"With the gaps between frames, the fleet needs {need:.0%} of a channel.{verdict}"
+    for name, count in manifest.get("unjudged", {}).items():
+        yield f"{count:,} BSMs were sent while {name} was not listening. They are left out."
+    yield from from_counters(counted(manifest))
+
+
+def counted(manifest: dict[str, Any]) -> Counter[str]:
+    """The counters of all parts together, without the warm-up's."""
     totals: Counter[str] = Counter()
-    for counters in manifest.get("counters", {}).values():
-        totals.update(counters)
-    yield from from_counters(totals)
+    for part, counters in manifest.get("counters", {}).items():
+        before = manifest.get("warmup_counters", {}).get(part, {})
+        for name, count in counters.items():
+            if name in _GAUGES:
+                totals[name] = max(totals[name], count)
+            else:
+                totals[name] += count - before.get(name, 0)
+    return totals
 
 
 def fell_behind(radio: Counter[str]) -> bool:
     return radio["stalls"] > 0 or radio["late_samples"] > _LATE_SHARE * radio["samples"]
 
 
+def clips(radio: Counter[str]) -> bool:
+    return radio["clipped_samples"] > _CLIPPED_SHARE * radio["samples"]
+
+
 def from_counters(totals: Counter[str]) -> Iterator[str]:
     if fell_behind(totals):
-        late, worst_ms = totals["late_samples"] / totals["samples"], totals["max_lag_us"] / 1000
+        late = totals["late_samples"] / max(1, totals["samples"])
+        stage = "Queue" if "overflows" in totals else "Air"  # A USRP's clock fixes the air time.
         yield (
             f"This host did not keep up with 10 MS/s: {late:.0%} of the samples were over 10 ms "
-            f"late, by {worst_ms:,.0f} ms at worst. Air times include that. Close other programs, "
-            "or use `link.kind: sim`."
+            f"late, by {totals['max_lag_us'] / 1000:,.0f} ms at worst. {stage} times include that. "
+            "Close other programs, or use `link.kind: sim`."
+        )
+    if totals["overflows"]:
+        yield (
+            f"The USRP overflowed {totals['overflows']:,} times, and the receiver missed "
+            f"{totals['lost_samples'] / _SAMPLES_PER_MS:,.0f} ms. Frames in that time count as "
+            "lost, through no fault of the channel. `v2v doctor` says how to tune the host."
+        )
+    if clips(totals):
+        yield (
+            f"The receiver clipped {totals['clipped_samples']:,} times, which costs frames. "
+            "Lower link.usrp.rx_gain_db, or add attenuation."
         )
     if totals["stalled_reads"] or totals["late_reads"] > _LATE_SHARE * totals["reads"]:
         yield (

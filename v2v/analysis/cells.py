@@ -1,7 +1,7 @@
 """Figures as words, the same in the terminal and in the report."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from v2v.analysis.summary import PERCENTILES
@@ -13,12 +13,31 @@ NOTHING = "-"
 
 
 def milliseconds(value: float) -> str:
-    return f"{value:.3f}" if abs(value) < 1 else f"{value:.2f}" if value < 100 else f"{value:.0f}"
+    return (
+        f"{value:.3f}" if abs(value) < 1 else f"{value:.2f}" if abs(value) < 100 else f"{value:.0f}"
+    )
 
 
 def latency(row: dict[str, Any], stage: str, percentile: str) -> str:
     found = row["latency_ms"].get(stage)
-    return milliseconds(found[percentile]) if found else NOTHING
+    if not found:
+        return NOTHING
+    one_way = stage in ("total", "air")
+    return milliseconds(found[percentile]) + (plus_minus(row["clock_uncertainty_ms"]) * one_way)
+
+
+def plus_minus(uncertainty_ms: float | None) -> str:
+    """Rounded up, so that it stays a bound."""
+    if uncertainty_ms is None:
+        return "±?"
+    return f"±{math.ceil(round(uncertainty_ms * 1000, 6)) / 1000:g}" if uncertainty_ms else ""
+
+
+def span(summary: Mapping[str, Any]) -> str:
+    warmup = f" The first {summary['warmup_s']:g} s are a warm-up, and left out."
+    return f"{round(summary['elapsed_s'], 1):g} s of {summary['link']}." + warmup * bool(
+        summary["warmup_s"]
+    )
 
 
 def scheme(row: dict[str, Any]) -> str:

@@ -9,8 +9,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
+from numpy.typing import NDArray
 
 from v2v import registry
+from v2v.analysis.cells import plus_minus
 from v2v.analysis.tally import STAGES, Tally
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Dashes and hatches help too.
@@ -38,8 +40,13 @@ class LatencyPlots:
                 stage: np.asarray(ms) for stage, ms in reception.latency_ms.items()
             }
             for (receiver, scheme, matched), reception in tally.receptions.items()
-            if reception.latency_ms
+            # Clocks that disagree can give latencies that no axis of ours should pretend to show.
+            if reception.latency_ms and min(reception.latency_ms["total"]) > 0
         }
+        doubts_ns = [one.uncertainty_ns for one in tally.receptions.values() if one.latency_ms]
+        known_ms = [ns / 1e6 for ns in doubts_ns if ns is not None]
+        doubt = plus_minus(max(known_ms, default=0) if None not in doubts_ns else None)
+        self._unit = f"ms; clocks {doubt}" if doubt else "ms"
         schemes = sorted({scheme for _, scheme in self._latency_ms}, key=registry.scheme_order)
         looks = zip(itertools.cycle(_COLOURS), itertools.cycle(_DASHES))
         self._looks = dict(zip(schemes, looks, strict=False))
@@ -67,7 +74,7 @@ class LatencyPlots:
                 figures.append(svg.getvalue()[svg.getvalue().index("<svg") :])
         return figures
 
-    def _distribution(self, axes: Axes, series: dict[str, dict[str, np.ndarray]]) -> None:
+    def _distribution(self, axes: Axes, series: dict[str, dict[str, NDArray[Any]]]) -> None:
         for scheme, stages in series.items():
             total_ms = stages["total"]
             shares = np.linspace(0, 1, min(len(total_ms), _CURVE_POINTS) + 1)
@@ -77,14 +84,14 @@ class LatencyPlots:
             label = f"{scheme} (n={len(total_ms):,})"
             axes.step(steps_ms, 100 * shares, where="post", c=colour, ls=dashes, label=label)
         axes.set(xscale="log", xlim=self._range_ms, ylim=(0, 102))
-        axes.set(xlabel="Latency (ms)", ylabel="Messages within it (%)")
+        axes.set(xlabel=f"Latency ({self._unit})", ylabel="Messages within it (%)")
         wide = self._range_ms[1] > 500 * self._range_ms[0]
         axes.xaxis.set_major_locator(LogLocator(subs=[1] if wide else [1, 2, 5]))
         axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
         axes.xaxis.set_minor_formatter(NullFormatter())
         axes.grid(color="#e4e4e4")
 
-    def _stages(self, axes: Axes, series: dict[str, dict[str, np.ndarray]]) -> None:
+    def _stages(self, axes: Axes, series: dict[str, dict[str, NDArray[Any]]]) -> None:
         """Means, because the stages' percentiles do not add up to the total's."""
         means = {
             stage: np.array([ms[stage].mean() if stage in ms else 0 for ms in series.values()])
@@ -101,7 +108,7 @@ class LatencyPlots:
                 )
                 left += means[stage]
         axes.bar_label(bars, [f"{total:.2f}" for total in left], padding=4)
-        axes.set(xlabel="Mean latency (ms)", xlim=(0, 1.15 * self._longest_mean_ms))
+        axes.set(xlabel=f"Mean latency ({self._unit})", xlim=(0, 1.15 * self._longest_mean_ms))
         axes.set_ylim(max(len(series), 3) - 0.5, -0.5)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from v2v import registry
+from v2v.analysis import words
 from v2v.analysis.caveats import warnings
 from v2v.analysis.tally import Reception, Tally, Traffic
 from v2v.log.folder import FORMAT
@@ -19,6 +20,7 @@ def summarise(tally: Tally) -> Summary:
     manifest = tally.manifest
     elapsed_s = manifest.get("elapsed_s", round(tally.latest_s, 1))
     airtime_s = sum(traffic.totals["airtime_ns"] for traffic in tally.traffic.values()) / SECOND
+    counted_s = max(0, elapsed_s - tally.warmup_s)
     schemes = sorted(tally.traffic, key=registry.scheme_order)
     summary = {
         "format": FORMAT,
@@ -26,16 +28,28 @@ def summarise(tally: Tally) -> Summary:
         "status": manifest["status"],
         "engine": manifest["engine"],
         "elapsed_s": elapsed_s,
-        "link": _describe_link(manifest),
-        "channel_load": round(airtime_s / elapsed_s, 4) if airtime_s and elapsed_s else None,
+        "warmup_s": tally.warmup_s,
+        "link": words.link(manifest),
+        "radios": words.radios(manifest),
+        "channel_load": round(airtime_s / counted_s, 4) if airtime_s and counted_s else None,
         "sent": [_traffic(scheme, tally.traffic[scheme]) for scheme in schemes],
         "locals": [_local(tally, name, setup) for name, setup in manifest["locals"].items()],
         "counters": manifest.get("counters", {}),
-        "times": _describe_times(tally),
+        "times": words.times(tally),
+        "clocks": words.clocks(tally),
         "notes": manifest["notes"],
     }
     frames = sum(traffic.totals["frames"] for traffic in tally.traffic.values())
-    return summary | {"warnings": list(warnings(manifest, airtime_s, frames, elapsed_s))}
+    found = [*warnings(manifest, airtime_s, frames, counted_s), *_clock_warnings(tally)]
+    return summary | {"warnings": found}
+
+
+def _clock_warnings(tally: Tally) -> Iterator[str]:
+    if "hosts" in tally.manifest and tally.impossible_ns > 0:
+        yield (
+            f"Frames seem to arrive up to {tally.impossible_ns / MS:,.2f} ms before they were "
+            "sent, so the hosts' clocks differ by at least that. Do not use these latencies."
+        )
 
 
 def _percentiles(values_ms: Sequence[float]) -> dict[str, float]:
@@ -75,6 +89,7 @@ def _reception(tally: Tally, scheme: str, matched: bool, reception: Reception) -
     outcomes, count = reception.outcomes, reception.outcomes.total()
     missing = outcomes[Outcome.LOST] + outcomes[Outcome.INCOMPLETE]
     traffic = tally.traffic.get(scheme) if matched else None
+    doubt_ns = reception.uncertainty_ns
     return {
         "scheme": scheme,
         "matched": matched,
@@ -86,44 +101,5 @@ def _reception(tally: Tally, scheme: str, matched: bool, reception: Reception) -
         "verify_total_ms": round(reception.verify_ns / MS, 4),
         "verify_basis": " and ".join(sorted(reception.bases)),
         "latency_ms": {stage: _percentiles(ms) for stage, ms in reception.latency_ms.items()},
+        "clock_uncertainty_ms": None if doubt_ns is None else round(doubt_ns / MS, 4),
     }
-
-
-def _describe_link(manifest: dict[str, Any]) -> str:
-    link = manifest["fleet"]["link"]
-    rate = f"{link['rate_mbps']:g} Mb/s, MTU {link['mtu']}"
-    if link["kind"] == "sim":
-        return f"virtual time on an ideal channel, {rate}"
-    if link["kind"] == "udp":
-        return f"UDP with no PHY and no channel, MTU {link['mtu']}"
-    if manifest["engine"] == "external":
-        return f"frames through a separately started radio, MTU {link['mtu']}"
-    channel = link["channel"]
-    noise = "no noise" if channel["model"] == "ideal" else f"{channel['snr_db']:g} dB SNR"
-    if channel["model"] not in ("awgn", "ideal"):
-        noise += f", {channel['model']} fading"
-    carrier = "through" if manifest["engine"] == "gnuradio" else "without"
-    return f"802.11p loopback {carrier} GNU Radio, {link['phy']} PHY, {rate}, {noise}"
-
-
-def _describe_times(tally: Tally) -> str:
-    """Which times are measured and which modelled."""
-
-    def stages() -> Iterator[tuple[str, set[str]]]:
-        link = {"modelled" if tally.manifest["engine"] == "sim" else "measured"}
-        link = link if tally.receptions else set()
-        yield "sign", {basis for traffic in tally.traffic.values() for basis in traffic.bases}
-        yield "air", link
-        yield "queue", link
-        yield "verify", {basis for one in tally.receptions.values() for basis in one.bases}
-
-    words = {
-        frozenset({"measured"}): "Measured on this host",
-        frozenset({"modelled"}): "Modelled",
-        frozenset({"measured", "modelled"}): "Measured or modelled, as each row of the log says",
-    }
-    grouped: dict[str, list[str]] = {}
-    for stage, bases in stages():
-        if bases:
-            grouped.setdefault(words[frozenset(bases)], []).append(stage)
-    return " ".join(f"{word}: {', '.join(names)}." for word, names in grouped.items())

@@ -1,19 +1,18 @@
 """One pass over a run folder's CSV files."""
 
-import csv
+import math
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-from v2v.errors import InputError
 from v2v.log import folder
+from v2v.log.reader import Row, read_rows
 from v2v.model import MS, SECOND
 from v2v.text import uncell
 
 STAGES = ("sign", "air", "queue", "verify")
-Row = dict[str, str]
 
 
 def _milliseconds() -> "array[float]":
@@ -38,6 +37,7 @@ class Reception:
     verifications: int = 0
     verify_ns: int = 0
     bases: set[str] = field(default_factory=set)
+    uncertainty_ns: int | None = 0  # Of the clocks, at worst. None is unknown.
     # The total and the stages, of the messages that have a latency.
     latency_ms: dict[str, "array[float]"] = field(
         default_factory=lambda: defaultdict(_milliseconds)
@@ -51,6 +51,13 @@ class Alerts:
     count: int = 0
 
 
+def _warmup_s(manifest: dict[str, Any]) -> float:
+    try:
+        return float(manifest["fleet"]["warmup_s"])
+    except (KeyError, TypeError, ValueError):
+        return 0.0
+
+
 class Tally:
     def __init__(self, run: Path) -> None:
         self.manifest = folder.read_manifest(run)
@@ -59,11 +66,23 @@ class Tally:
         self.receptions: dict[tuple[str, str, bool], Reception] = defaultdict(Reception)
         self.alerts: dict[tuple[str, str, str], Alerts] = {}  # By receiver, application, sender.
         self.latest_s = 0.0
-        _read(run / folder.SENT, self._sent)
-        _read(run / folder.RECEIVED, self._received)
-        _read(run / folder.ALERTS, self._alert)
+        self.impossible_ns = 0  # The most by which a frame seems to have come before it was sent.
+        self.warmup_s = _warmup_s(self.manifest)
+        self._warmup_ns = self.warmup_s * SECOND or -math.inf
+        self._warming: set[str] = set()  # The messages made during the warm-up.
+        takers = {
+            folder.SENT: self._sent,
+            folder.RECEIVED: self._received,
+            folder.ALERTS: self._alert,
+        }
+        for name, take in takers.items():
+            for _ in read_rows(run / name, take):
+                pass
 
     def _sent(self, row: Row) -> None:
+        if int(row["generated_ns"]) < self._warmup_ns:
+            self._warming.add(row["message"])
+            return
         traffic = self.traffic[row["scheme"]]
         traffic.senders.add(row["sender"])
         traffic.totals["messages"] += 1
@@ -74,7 +93,12 @@ class Tally:
         self.latest_s = max(self.latest_s, int(row["generated_ns"]) / SECOND)
 
     def _received(self, row: Row) -> None:
-        reception = self.receptions[uncell(row["receiver"]), row["scheme"], bool(row["message"])]
+        message = row["message"]
+        if message in self._warming or (
+            not message and int(row["last_frame_ns"]) < self._warmup_ns
+        ):
+            return
+        reception = self.receptions[uncell(row["receiver"]), row["scheme"], bool(message)]
         reception.outcomes[row["outcome"]] += 1
         self.latest_s = max(self.latest_s, int(row["last_frame_ns"] or 0) / SECOND)
         if row["verify_ns"]:
@@ -83,6 +107,13 @@ class Tally:
             reception.bases.add(row["verify_basis"])
         if row["latency_ns"]:
             reception.latency_ms["total"].append(int(row["latency_ns"]) / MS)
+            # Logs without this column are of one host, whose own messages share its clock.
+            doubt = row.get("clock_uncertainty_ns", "0" if message else "")
+            if reception.uncertainty_ns is not None:
+                reception.uncertainty_ns = (
+                    max(reception.uncertainty_ns, int(doubt)) if doubt else None
+                )
+            self.impossible_ns = max(self.impossible_ns, -int(row["air_ns"] or 0) - int(doubt or 0))
             for stage in STAGES:
                 if stage_ns := row[f"{stage}_ns"]:
                     reception.latency_ms[stage].append(int(stage_ns) / MS)
@@ -93,18 +124,3 @@ class Tally:
         alerts = self.alerts.setdefault(key, Alerts(time_s, time_s))
         alerts.last_s = time_s
         alerts.count += 1
-
-
-def _read(path: Path, take: Callable[[Row], None]) -> None:
-    try:
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
-            # A run that was killed may have left half of its last line.
-            rows = csv.DictReader(line for line in file if line.endswith("\n"))
-            try:
-                for row in rows:
-                    take(row)
-            except (csv.Error, AttributeError, KeyError, TypeError, ValueError):
-                problem = "not as v2v wrote it. Restore the file, and edit only copies."
-                raise InputError(f"{path}, line {rows.line_num}: {problem}") from None
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}. The run folder is not whole.") from None

@@ -1,7 +1,6 @@
 """Commands that answer a question without running a fleet."""
 
 import csv
-import json
 import sys
 from collections import Counter
 from pathlib import Path
@@ -61,20 +60,3 @@ def trace(file: Annotated[Path, typer.Argument(help="A GPX track or an NMEA log.
         elevation = "" if elevation_m is None else f"{elevation_m:.2f}"
         place = f"{lat:.9f}", f"{lon:.9f}", elevation
         rows.writerow([vehicle, f"{time_s:.3f}", *place, f"{speed_mps:.3f}", f"{heading_deg:.2f}"])
-
-
-def doctor(as_json: Json = False) -> None:
-    """Check GNU Radio, the PHYs, liboqs, host limits and speed, and say how to mend each."""
-    from v2v.doctor import FAILED, examine
-
-    statuses = []
-    for name, finding in examine():
-        statuses.append(finding.status)
-        if as_json:
-            print(json.dumps({"check": name, **finding._asdict()}), flush=True)
-            continue
-        print(printable(f"{finding.status:7} {name}: {finding.detail}"), flush=True)
-        if finding.remedy:
-            print(printable(f"{'':7} {finding.remedy}"))
-    if FAILED in statuses:
-        raise typer.Exit(1)

@@ -12,3 +12,10 @@ Settings = Annotated[
     typer.Option("--set", metavar="KEY.PATH=VALUE", help="Override a key. May be repeated."),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object per line.")]
+Only = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME", help="Only this vehicle, or these of a `count`. May be repeated."),
+]
+Transmit = Annotated[
+    bool, typer.Option("--transmit", help="Allow a USRP to radiate. Nothing else does.")
+]

@@ -67,7 +67,7 @@ def encode(
 
     Standard input has one PSDU a line, in hex, with its FCS.
     """
-    from v2v.radio.recording import read_psdus, write_recording
+    from v2v.radio.encoding import read_psdus, write_recording
 
     lines = io.TextIOWrapper(sys.stdin.buffer, encoding="utf-8-sig", errors="replace")
     psdus = read_psdus(lines, "standard input", _warn)

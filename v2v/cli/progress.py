@@ -1,5 +1,6 @@
 """The progress display, and Ctrl-C."""
 
+import math
 import signal
 import time
 from typing import Any, Self
@@ -9,17 +10,19 @@ from rich.progress import BarColumn, Progress, TextColumn
 
 from v2v.drivers.watch import Watch
 from v2v.log.recorder import Recorder
+from v2v.text import printable
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _REDRAW_S = 0.25
 _LOG_LINES = 5
+_UNKNOWN_DURATION_S = 3600
 
 
 class Display(Watch):
     """A bar on a terminal, and a few lines anywhere else. Both go to standard error."""
 
     def __init__(self, duration_s: float) -> None:
-        self._duration_s = duration_s
+        self.duration_s = duration_s
         self._console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
         self._bar = Progress(
             BarColumn(20),
@@ -57,16 +60,20 @@ class Display(Watch):
             self._console.print(text)
         self._bar.update(self._task, description=text, refresh=True)
 
+    def announce(self, text: str) -> None:
+        self._console.print(printable(text))
+
     def progress(self, elapsed_s: float, recorder: Recorder) -> None:
         if time.monotonic() < self._redraw_s:
             return
         self._redraw_s = time.monotonic() + _REDRAW_S
-        elapsed_s = min(max(0.0, elapsed_s), self._duration_s)
+        elapsed_s = min(max(0.0, elapsed_s), self.duration_s or math.inf)
         counts = [(recorder.ledger.messages, "sent")]
         counts += [(count, outcome) for outcome, count in recorder.outcomes.most_common(3)]
-        text = f"{elapsed_s:.1f} of {self._duration_s:g} s: "
+        text = f"{elapsed_s:.1f}{f' of {self.duration_s:g}' if self.duration_s else ''} s: "
         text += ", ".join(f"{count:,} {what}" for count, what in counts)
-        self._bar.update(self._task, completed=elapsed_s)
-        if not self._bar.disable or elapsed_s >= self._lines * self._duration_s / _LOG_LINES:
+        self._bar.update(self._task, completed=elapsed_s, total=self.duration_s)
+        line_s = self._lines * (self.duration_s or _UNKNOWN_DURATION_S) / _LOG_LINES
+        if not self._bar.disable or elapsed_s >= line_s:
             self._lines += 1
             self.status(text)

@@ -1,17 +1,19 @@
 """`v2v run`, its parts one by one, and `v2v report`."""
 
+import json
 import sys
 import time
-from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from v2v.cli.options import Fleet, Settings
+from v2v.cli.options import Fleet, Only, Settings, Transmit
 from v2v.errors import InputError, RunError
+from v2v.text import choose_from, printable
 
 if TYPE_CHECKING:
+    from v2v.drivers.request import Request
     from v2v.fleet.resolve import Plan
 
 _INTERRUPTED = 130
@@ -25,7 +27,7 @@ Keys = Annotated[
     Path | None,
     typer.Option(
         metavar="DIR",
-        help="The key store that the parts share. It is made if it does not exist.",
+        help="The key store that the parts share, or this host's export. See `v2v keys`.",
         show_default="~/.local/state/v2v/keys",
     ),
 ]
@@ -33,14 +35,43 @@ StartAt = Annotated[
     float | None,
     typer.Option(metavar="UNIX_TIME", help="When the fleet's time 0 is. Give every part the same."),
 ]
+Flowgraph = Annotated[
+    Path | None, typer.Option(metavar="FILE.grc", help="Run this graph as the radio.")
+]
+RecordIq = Annotated[
+    bool, typer.Option("--record-iq", help="Keep the received samples, at 40 MB a second.")
+]
 
 
-def run(fleet: Fleet, settings: Settings = None, out: Out = None) -> None:
+def run(
+    fleet: Fleet,
+    settings: Settings = None,
+    out: Out = None,
+    transmit: Transmit = False,
+    flowgraph: Flowgraph = None,
+    record_iq: RecordIq = False,
+    replay: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Hear a run folder, a capture or a SigMF recording."),
+    ] = None,
+    keys: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="A key store, in place of fresh keys.")
+    ] = None,
+) -> None:
     """Run a fleet: start everything, stop everything, and summarise."""
-    from v2v.drivers.live import EVERYTHING
+    from v2v.drivers.request import Request
     from v2v.fleet.resolve import load
 
-    _run(load(fleet, settings or []), out, EVERYTHING)
+    settings = list(settings or [])
+    if replay:
+        if not replay.exists():
+            raise InputError(f"--replay {replay}: there is no such file or folder.")
+        path = json.dumps(str(replay.resolve()), ensure_ascii=False)
+        settings += ["link.kind=replay", f"link.file={path}"]
+    request = Request(
+        out=out, keys=keys, transmit=transmit, flowgraph=flowgraph, record_iq=record_iq
+    )
+    _run(load(fleet, settings), request)
 
 
 def remote(
@@ -49,9 +80,16 @@ def remote(
     out: Out = None,
     keys: Keys = None,
     start_at: StartAt = None,
+    only: Only = None,
+    transmit: Transmit = False,
+    flowgraph: Flowgraph = None,
 ) -> None:
-    """Run only a fleet's remote vehicles. Start `v2v radio` and `v2v local` first."""
-    _run_part("remote", fleet, settings, out, keys, start_at)
+    """Run only a fleet's remote vehicles. Start the listeners first.
+
+    With --transmit they send through this host's USRP, and otherwise to a `v2v radio`.
+    """
+    options = {"out": out, "only": only or [], "transmit": transmit, "flowgraph": flowgraph}
+    _run_part("remote", fleet, settings, keys, start_at, bool(flowgraph), options)
 
 
 def local(
@@ -60,74 +98,140 @@ def local(
     out: Out = None,
     keys: Keys = None,
     start_at: StartAt = None,
+    only: Only = None,
+    radio: Annotated[
+        bool, typer.Option("--radio", help="Run this host's radio too, in place of `v2v radio`.")
+    ] = False,
+    transmit: Transmit = False,
+    flowgraph: Flowgraph = None,
+    record_iq: RecordIq = False,
 ) -> None:
     """Run only a fleet's local vehicles, for its duration from the first frame."""
-    _run_part("local", fleet, settings, out, keys, start_at)
+    options = {"out": out, "only": only or [], "transmit": transmit, "flowgraph": flowgraph}
+    radio = radio or bool(flowgraph) or record_iq
+    _run_part("local", fleet, settings, keys, start_at, radio, options | {"record_iq": record_iq})
 
 
-def radio(fleet: Fleet, settings: Settings = None) -> None:
+def radio(
+    fleet: Fleet,
+    settings: Settings = None,
+    transmit: Transmit = False,
+    graph: Annotated[
+        str | None,
+        typer.Option(
+            metavar="tx|rx|transceiver",
+            help="What a USRP does.",
+            show_default="transceiver with --transmit, else rx",
+        ),
+    ] = None,
+    flowgraph: Flowgraph = None,
+    record_iq: RecordIq = False,
+    out: Out = None,
+) -> None:
     """Run only a fleet's flowgraph, until Ctrl-C."""
+    from collections import Counter
+
     from v2v.analysis.caveats import from_counters
     from v2v.cli.progress import Display
+    from v2v.drivers.request import Request
     from v2v.drivers.run import relay
     from v2v.fleet.resolve import load
+    from v2v.radio.settings import GRAPHS
 
     plan = load(fleet, settings or [])
-    if (kind := plan.fleet.link.kind) != "loopback":
-        raise InputError(f"{fleet}: link.kind is {kind}, which has no radio. Use `loopback`.")
+    if not (link := plan.fleet.link).has_radio:
+        advice = "Use `loopback` or `usrp`."
+        raise InputError(f"{fleet}: link.kind is {link.kind}, which has no radio. {advice}")
+    if graph and (graph := graph.lower()) not in GRAPHS:
+        raise InputError(f"--graph {graph}: not a graph. {choose_from(graph, GRAPHS)}")
+    request = Request(
+        frozenset({"radio"}),
+        out=out,
+        transmit=transmit,
+        graph=graph,
+        flowgraph=flowgraph,
+        record_iq=record_iq,
+    )
     with Display(plan.fleet.duration_s) as display:
-        counters = Counter(relay(plan, display))
+        counted, result = relay(plan, request, display)
+    counters = Counter(counted)
     print(f"{counters['transmitted']:,} frames transmitted, {counters['frames']:,} decoded.")
     for warning in from_counters(counters):
         print(f"Warning: {warning}")
+    if result:
+        print(printable(f"Log: {result.folder}. Name it in `v2v report` beside the vehicles'."))
+    if result and result.error:
+        raise RunError(result.error)
 
 
 def report(
     runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Run folders.")],
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR", help="For the merged run.", show_default="runs/FLEET-merged-TIME"
+        ),
+    ] = None,
 ) -> None:
-    """Remake summary.json and report.html from a run's logs, even those of a killed run."""
+    """Remake summary.json and report.html from the logs. The hosts of one trial are merged."""
     from v2v.analysis.report import write_report
     from v2v.cli.tables import show_summary
+    from v2v.log.merge import merge
+    from v2v.log.trial import find_trials
 
+    trials = find_trials(runs) if len(runs) > 1 else []
+    if out and len(trials) != 1:
+        advice = "Name one trial's folders: its sender's and its listener's, from the same fleet."
+        raise InputError(f"--out: these folders hold {len(trials)} trials to merge. {advice}")
+    merged = {part.path.resolve() for trial in trials for part in trial}
     for folder in runs:
+        summary = write_report(folder)
+        if folder.resolve() not in merged:
+            show_summary(summary, folder)
+    for trial in trials:
+        folder = merge(trial, out)
         show_summary(write_report(folder), folder)
 
 
 def _run_part(
-    part: str,
+    role: str,
     fleet: str,
     settings: list[str] | None,
-    out: Path | None,
     keys: Path | None,
     start_at: float | None,
+    radio: bool,
+    options: dict[str, Any],
 ) -> None:
+    from v2v.drivers.request import Request
     from v2v.fleet.resolve import load
     from v2v.pki.store import default_path
 
     plan = load(fleet, settings or [])
-    if plan.fleet.link.kind == "sim":
-        raise InputError(f"{fleet}: link.kind is sim, which runs in one piece. Use `v2v run`.")
-    if not any(vehicle.role == part for vehicle in plan.fleet.vehicles):
-        raise InputError(f"{fleet}: no vehicle has `role: {part}`. Add one.")
+    if not (link := plan.fleet.link).live:
+        raise InputError(
+            f"{fleet}: link.kind is {link.kind}, which runs in one piece. Use `v2v run`."
+        )
+    if not any(vehicle.role == role for vehicle in plan.fleet.vehicles):
+        raise InputError(f"{fleet}: no vehicle has `role: {role}`. Add one.")
     if start_at is not None and not -plan.fleet.duration_s < start_at - time.time() < _DAY_S:
         advice = f"Give a Unix time in the next day; it is now {time.time():.0f}."
         raise InputError(f"--start-at {start_at:.0f}: the run would be over, or far off. {advice}")
-    start_ns = None if start_at is None else round(start_at * 1e9)
-    _run(plan, out, frozenset({part}), keys or default_path(), start_ns)
+    radio = radio or (options["transmit"] and link.kind == "usrp")
+    request = Request(
+        frozenset({role, "radio"} if radio else {role}),
+        keys=keys or default_path(),
+        start_ns=None if start_at is None else round(start_at * 1e9),
+        **options,
+    )
+    _run(plan, request)
 
 
-def _run(
-    plan: "Plan",
-    out: Path | None,
-    parts: frozenset[str],
-    keys: Path | None = None,
-    start_ns: int | None = None,
-) -> None:
+def _run(plan: "Plan", request: "Request") -> None:
     from v2v.cli.progress import Display
     from v2v.drivers import run as driver
 
     with Display(plan.fleet.duration_s) as display:
-        result = driver.run(plan, out, display, parts, keys, start_ns)
+        result = driver.run(plan, request, display)
     try:
         report([result.folder])
     except KeyboardInterrupt:

@@ -61,7 +61,7 @@ def show_summary(summary: Mapping[str, Any], folder: Path) -> None:
     def say(text: str, style: str | None = None) -> None:
         out.print(printable(text), style=style, soft_wrap=not out.is_terminal)
 
-    say(f"\n{summary['name']}: {round(summary['elapsed_s'], 1):g} s of {summary['link']}", "bold")
+    say(f"\n{summary['name']}: {cells.span(summary)}", "bold")
     if sent := summary["sent"]:
         total = sum(row["messages"] for row in sent)
         load = summary["channel_load"] or 0
@@ -79,7 +79,7 @@ def show_summary(summary: Mapping[str, Any], folder: Path) -> None:
         for alert in cells.alerts(local):
             say(f"Alert: {alert}.")
 
-    say(f"\n{summary['times']}")
+    say("\n" + " ".join(filter(None, (summary[key] for key in ("times", "clocks", "radios")))))
     for note in summary["notes"]:
         say(f"Note: {note}")
     for warning in summary["warnings"]:

@@ -3,20 +3,24 @@
 import math
 import os
 from collections import deque
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from v2v import udp
-from v2v.drivers.messages import BATCH_NS, Batch, Clock, Go, Knock, Order, Ready
-from v2v.drivers.processes import Process, Processes
+from v2v.clock import Reading
+from v2v.drivers.equip import Equipment, equip
+from v2v.drivers.messages import BATCH_NS, Batch, Clock, Go, Knock, Order, Ready, Record
+from v2v.drivers.processes import SILENCE_S, Process, Processes
+from v2v.drivers.request import Request
+from v2v.drivers.shared_clock import open_reference
 from v2v.drivers.watch import Watch
-from v2v.errors import RunError
+from v2v.errors import InputError, RunError
 from v2v.fleet.resolve import Plan
+from v2v.log import folder
 from v2v.log.recorder import Recorder
 from v2v.model import MS, NEVER, SECOND
 from v2v.scenario import Kit
 
-EVERYTHING = frozenset({"remote", "local", "radio"})
 # Where parts that are started one by one find each other, unless the fleet says otherwise.
 RADIO_ADDRESS = "127.0.0.1:52001"
 LOCAL_ADDRESS = "127.0.0.1:52002"
@@ -24,49 +28,76 @@ LOCAL_ADDRESS = "127.0.0.1:52002"
 _REMOTES_PER_PROCESS = 25
 _POLL_S = 0.05
 _PULSES = 4
+_OPENING_S = 180.0  # UHD may load an FPGA image, or calibrate an N310.
 _LEAD_NS = 250 * MS  # From `Go` to the start, plus a millisecond for each vehicle.
 # After the last BSM: the longest that the radio, reassembly, a certificate and the queue can take.
 _DRAIN_NS = 500 * MS
 
 
 class LiveRun:
-    def __init__(self, plan: Plan, parts: Collection[str], watch: Watch) -> None:
+    def __init__(self, plan: Plan, request: Request, watch: Watch) -> None:
         self.clock = Clock()
         self.stopped_ns = 0  # When the senders stopped.
+        self.members = request.members(plan)
         self._plan = plan
-        self._parts = parts
+        self._request = request
         self._watch = watch
         self._processes = Processes()
         self._ready: dict[Process, Ready] = {}
         self._knocked = False
+        self._listening_ns = 0
         self._senders: dict[Process, int] = {}  # With the time up to which each has reported.
         self._listeners: dict[Process, int] = {}
         self._pulses: dict[Process, deque[int]] = {}  # When each made its latest reports.
         self._backlog: deque[tuple[Process, Batch]] = deque()
-        self.close = self._processes.end
 
-        # A whole run takes free ports, so that two can share a host.
-        link, whole = plan.fleet.link, parts == EVERYTHING
-        self._radio = udp.split_address(link.radio_address or (":0" if whole else RADIO_ADDRESS))
-        host, port = udp.split_address(link.local_address or (":0" if whole else LOCAL_ADDRESS))
-        self._locals = {m.name: (host, port and port + i) for i, m in enumerate(plan.listeners)}
+        # A command whose frames stay within it takes free ports, so that two can share a host.
+        link = plan.fleet.link
+        self._has_radio = "radio" in request.parts and link.has_radio
+        closed = request.whole or bool(self._has_radio and link.kind == "usrp" and self.members)
+        self._radio = udp.split_address(link.radio_address or (":0" if closed else RADIO_ADDRESS))
+        host, port = udp.split_address(link.local_address or (":0" if closed else LOCAL_ADDRESS))
+        self._locals = {
+            member.name: (host, port and port + index)
+            for index, member in enumerate(plan.listeners)
+            if not closed or member in self.members
+        }
+        self._check_for_radio()
+        self._is_host = bool(self.members) and not request.whole  # One of a trial's.
+        self._reference = open_reference(link.clock if self._is_host else None)
+
+    def _check_for_radio(self) -> None:
+        expected = self._plan.fleet.link.kind == "usrp" and not self._has_radio
+        sends = any(member.transmits for member in self.members)
+        if (
+            expected
+            and sends
+            and self._radio[0].startswith("127.")
+            and not udp.is_taken(self._radio)
+        ):
+            raise InputError(
+                f"no radio listens at {udp.join_address(self._radio)}. Add --transmit to send "
+                "through this host's USRP, or start `v2v radio --transmit` first."
+            )
+
+    def close(self) -> None:
+        self._processes.end()
+        self._reference.close()
+
+    def equip(self) -> Equipment:
+        self.clock = Clock(self._reference.first(self._watch).offset_ns)
+        self._watch.status("Making keys")
+        keys, now_ns = self._request.keys, self.clock.now_ns()
+        return equip(self._plan, self.members, keys, now_ns, self._watch)
 
     def launch(self, kits: Sequence[Kit]) -> dict[str, Any]:
         """Start the processes and wait until they are ready. Returns facts for the manifest."""
         self._watch.status("Starting processes")
-        fleet, link = self._plan.fleet, self._plan.fleet.link
-        if "radio" in self._parts and link.kind == "loopback":
-            settings = {
-                "address": self._radio,
-                "phy": link.phy,
-                "rate_mbps": link.rate_mbps,
-                "mtu": link.mtu,
-                "snr_db": link.channel.snr_db if link.noisy else None,
-                "cfo_hz": link.channel.cfo_hz,
-                "seed": fleet.seed,
-                "fading": link.channel.fading,
-            }
-            self._processes.append(Process("radio", "radio", settings))
+        if self._has_radio:
+            settings = self._request.radio(self._plan, self._radio)
+            self._processes.append(Process("radio", "radio", (settings, self._request.record_iq)))
+            if settings.usrp or settings.flowgraph:
+                self._processes[0].patience_s = _OPENING_S
         for kit in kits:
             if kit.member.listens:
                 process = Process("local", kit.member.name, ([kit], self._locals[kit.member.name]))
@@ -89,10 +120,11 @@ class LiveRun:
             self._await_start()
         facts = self._facts()
         # A flowgraph takes a moment to get going, so it starts before the run does.
-        for process in self._processes:
-            if process.role == "radio":
-                process.send((self.clock, list(self._locals.values())))
-                process.receive()
+        if self._has_radio:
+            self._processes[0].patience_s = SILENCE_S
+            self._processes[0].send((self.clock, list(self._locals.values())))
+            self._processes[0].receive()
+        self._listening_ns = self.clock.now_ns()
         return facts
 
     def _await_start(self) -> None:
@@ -107,26 +139,51 @@ class LiveRun:
                 self._ready[process] = message
 
     def _facts(self) -> dict[str, Any]:
-        loopback = self._plan.fleet.link.kind == "loopback"
-        facts: dict[str, Any] = {"engine": "external" if loopback else "udp"}
+        link, gps = self._plan.fleet.link, None
+        facts: dict[str, Any] = {"engine": "external" if link.has_radio else "udp"}
         for process, ready in self._ready.items():
-            if process.role == "radio" and ready.address:
-                self._radio = ready.address
-                facts = {"engine": ready.engine, "versions": dict(ready.versions)}
+            facts |= ready.facts
+            if process.role == "radio":
+                self._take_radio(ready)
+                gps = ready.gps
             elif ready.address:
                 self._locals[process.name] = ready.address
+        if self._request.flowgraph:
+            facts["flowgraph"] = self._request.flowgraph.name
+        if self._is_host:
+            facts["clock"] = self._reference.facts
+            if link.clock and link.clock.source == "gps":
+                self._adopt(gps)
         addresses: dict[str, Any] = {
             "locals": {name: udp.join_address(address) for name, address in self._locals.items()}
         }
-        if loopback:
+        if link.has_radio:
             addresses["radio"] = udp.join_address(self._radio)
         processes = [{"role": p.role, "name": p.name, "pid": p.pid} for p in self._processes]
         return facts | {"addresses": addresses, "processes": processes}
 
+    def _take_radio(self, ready: Ready) -> None:
+        if ready.address:
+            self._radio = ready.address
+        elif self._senders:
+            problem = "it has no `Frames from Vehicles` block, so nothing could be sent"
+            raise InputError(f"{self._request.flowgraph}: {problem}. Add one.")
+
+    def _adopt(self, gps: Reading | None) -> None:
+        if gps is None:
+            advice = "Add --radio, with `time_source: gpsdo` under link.usrp."
+            raise InputError(
+                f"link.clock.source is gps, but no radio here keeps GPS time. {advice}"
+            )
+        self.clock = Clock(gps.offset_ns)
+        self._reference.hear_gps(gps)
+
     def choose_start_ns(self) -> int:
         """Soon; or, for local vehicles that only listen to another command, at the first frame."""
-        if self._parts == {"local"} and not self._senders:
-            self._watch.status("Waiting for the first frame")
+        if self._is_host and not self._senders and self._request.awaits_frame:
+            elsewhere = self._plan.fleet.link.kind == "usrp" and not self._has_radio
+            hint = ", from a radio that is already running (--radio starts one)" * elsewhere
+            self._watch.status(f"Waiting for the first frame{hint}")
             while not self._knocked:
                 self._await_start()
             return self.clock.now_ns() - round(_POLL_S * SECOND)
@@ -134,30 +191,45 @@ class LiveRun:
 
     def run(self, recorder: Recorder, start_ns: int) -> None:
         """Even after a failure, the processes that survive are heard out."""
-        loopback = self._plan.fleet.link.kind == "loopback"
-        go = Go(self.clock, start_ns, [self._radio] if loopback else list(self._locals.values()))
+        fleet = self._plan.fleet
+        onward = [self._radio] if fleet.link.has_radio else list(self._locals.values())
         for process in self._senders | self._listeners:
-            process.send(go)
-        end_ns = start_ns + round(self._plan.fleet.duration_s * SECOND)
+            process.send(Go(self.clock, start_ns, onward))
+        if self._is_host:
+            recorder.note(listening_from_ns=self._listening_ns - start_ns)
+        self._record(recorder)
+        end_ns = start_ns + round(fleet.duration_s * SECOND)
+        warm_ns = start_ns + round(fleet.warmup_s * SECOND) if fleet.warmup_s else NEVER
         try:
-            while self.clock.now_ns() < end_ns and not self._watch.interrupted:
+            while (now_ns := self.clock.now_ns()) < end_ns and not self._watch.interrupted:
+                if now_ns >= warm_ns:
+                    recorder.end_warmup()
+                    warm_ns = NEVER
                 self._collect(recorder)
                 self._watch.progress((self.clock.now_ns() - start_ns) / SECOND, recorder)
         finally:
             self.stopped_ns = min(end_ns, self.clock.now_ns())
             self._wind_down(recorder, early=self.stopped_ns < end_ns)
 
-    def relay(self) -> Mapping[str, int]:
+    def _record(self, recorder: Recorder) -> None:
+        if self._request.record_iq:
+            self._processes[0].send(Record(recorder.path.resolve() / folder.IQ))
+
+    def relay(self, recorder: Recorder | None) -> Mapping[str, int]:
         """Run the radio alone until interrupted, and return its counters."""
         (radio,) = self._processes
-        while not self._watch.interrupted:
-            for _ in self._processes.poll(_POLL_S):
-                pass
-        radio.send(Order.FINISH)
-        while not (batch := radio.receive()).final:
-            pass
-        counters: Mapping[str, int] = batch.counters
-        return counters
+        counters = recorder.counters if recorder else {}
+        if recorder:
+            self._record(recorder)
+        try:
+            while not radio.finished:
+                if self._watch.interrupted:
+                    radio.send(Order.FINISH)
+                for _, batch in self._processes.poll(_POLL_S):
+                    radio.finished, counters["radio"] = batch.final, batch.counters
+        finally:
+            self.stopped_ns = self.clock.now_ns()
+        return counters["radio"]
 
     def _wind_down(self, recorder: Recorder, early: bool) -> None:
         failures: list[RunError] = []
@@ -179,6 +251,7 @@ class LiveRun:
         while not all(process.finished for process in self._processes):
             collect()
         self._release(recorder)
+        self._log_clock(recorder, last=True)
         if failures and not early:
             raise failures[0]
 
@@ -187,6 +260,8 @@ class LiveRun:
             if isinstance(batch, Knock):
                 continue
             process.finished = batch.final
+            if batch.gps:
+                self._reference.hear_gps(batch.gps)
             part = f"local {process.name}" if process.role == "local" else process.name
             recorder.counters[part] = batch.counters
             recorder.events(process.name, batch.sent)
@@ -195,7 +270,14 @@ class LiveRun:
                 self._senders[process] = batch.sent_until_ns
             if process in self._listeners:
                 self._backlog.append((process, batch))
+        self._log_clock(recorder)
         self._release(recorder)
+
+    def _log_clock(self, recorder: Recorder, last: bool = False) -> None:
+        if recorder.host:
+            ours_ns = self.clock.offset_ns
+            for at_ns, offset_ns, uncertainty_ns in self._reference.take(last):
+                recorder.host.clock(Reading(at_ns + ours_ns, offset_ns - ours_ns, uncertainty_ns))
 
     def _release(self, recorder: Recorder) -> None:
         """Log what was received, once all that could have been sent before it is in the log."""
@@ -210,6 +292,8 @@ class LiveRun:
         # ledger until that process has again run for a few reports.
         steady_ns = _earliest({p: ns[0] + _PULSES * BATCH_NS for p, ns in self._pulses.items()})
         recorder.ledger.settle(min([steady_ns, *self._listeners.values()]))
+        if recorder.host and self._listeners:
+            recorder.host.listened_until(min(self._listeners.values()))
         recorder.flush()
 
 

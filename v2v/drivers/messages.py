@@ -2,14 +2,17 @@
 
 The supervisor sends a job, and the process answers `Ready`. Then vehicles get `Go`, and the radio
 the clock and its listeners. From there on the process sends a `Batch` ten times a second, and
-takes `Order`s. The last batch is marked final.
+takes `Order`s, or a `Record`. The last batch is marked final.
 """
 
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from pathlib import Path
+from typing import Any
 
+from v2v.clock import Reading
 from v2v.events import Received, Sent
 from v2v.model import MS
 from v2v.udp import Address
@@ -30,8 +33,8 @@ class Clock:
 @dataclass(frozen=True)
 class Ready:
     address: Address | None
-    engine: str | None = None
-    versions: Mapping[str, str] = field(default_factory=dict)
+    facts: Mapping[str, Any] = field(default_factory=dict)  # For the manifest.
+    gps: Reading | None = None
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,11 @@ class Go:
     clock: Clock
     start_ns: int
     destinations: Sequence[Address]
+
+
+@dataclass(frozen=True)
+class Record:
+    meta_path: Path
 
 
 class Order(Enum):
@@ -60,4 +68,5 @@ class Batch:
     # Everything sent, and heard, before these times has been reported.
     sent_until_ns: int = 0
     heard_until_ns: int = 0
+    gps: Reading | None = None
     final: bool = False

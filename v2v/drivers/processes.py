@@ -13,7 +13,7 @@ from typing import Any
 
 from v2v.errors import RunError
 
-_SILENCE_S = 20.0
+SILENCE_S = 20.0
 _EXIT_S = 1.0
 
 
@@ -23,6 +23,7 @@ class Process:
         self.name = name
         self.finished = False
         self.silent_s = 0.0
+        self.patience_s = SILENCE_S
         self._job = job
         ours, theirs = socket.socketpair()
         command = [sys.executable, "-P", "-m", "v2v.drivers.child", role, str(theirs.fileno())]
@@ -91,9 +92,9 @@ class Processes(list[Process]):
                 yield process, process.receive()
                 continue
             process.silent_s += waited_s
-            if process.silent_s > _SILENCE_S:
+            if process.silent_s > process.patience_s:
                 process.finished = True
-                raise RunError(f"{process} has not answered for {_SILENCE_S:g} s.")
+                raise RunError(f"{process} has not answered for {process.patience_s:g} s.")
 
     def end(self) -> None:
         for process in self:

@@ -45,8 +45,8 @@ def describe(plan: Plan, members: Sequence[Member], facts: dict[str, Any]) -> di
         **facts,
         "versions": versions() | facts.get("versions", {}),
         "host": host(),
-        "notes": list(plan.notes),
+        "notes": [*plan.notes, *facts.get("notes", [])],
         "locals": {m.name: {"policy": m.policy, "cpu": m.cpu} for m in members if m.listens},
         "cost_tables_ns": {m.cpu: dict(m.prices_ns) for m in plan.members if m.prices_ns},
-        "fleet": plan.resolved(),
+        "fleet": plan.resolved() | facts.get("fleet", {}),
     }

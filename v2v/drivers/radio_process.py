@@ -3,28 +3,46 @@
 import gc
 from multiprocessing.connection import Connection
 
-from v2v.drivers.messages import BATCH_NS, Batch, Order, Ready
+from v2v.drivers.messages import BATCH_NS, Batch, Order, Ready, Record
 from v2v.errors import RunError
 from v2v.model import SECOND
-from v2v.radio.loopback import Settings, open_radio
+from v2v.radio.engines import open_radio
 
-_STALLED_BATCHES = 50
+_STALLED_BATCHES = 60
 
 
 def serve(supervisor: Connection) -> None:
-    radio = open_radio(Settings(**supervisor.recv()))
+    settings, records = supervisor.recv()
+    radio = open_radio(settings)
+    tape = radio.tap() if records else None
     gc.freeze()
-    supervisor.send(Ready(radio.address, radio.engine, radio.versions))
+    facts = {"engine": radio.engine, "versions": radio.versions, "radios": radio.devices}
+    supervisor.send(Ready(radio.address, facts, radio.gps()))
     clock, listeners = supervisor.recv()
     radio.start(listeners)
     supervisor.send(Batch())
-    samples = still = 0
-    while not (supervisor.poll(BATCH_NS / SECOND) and supervisor.recv() is Order.FINISH):
-        counters = radio.counters()
-        # A block that raises ends its own thread only, and the process would seem well.
-        samples, still = counters["samples"], (still + 1) * (counters["samples"] == samples)
-        if still == _STALLED_BATCHES:
-            raise RunError("the radio's stream of samples has stopped.")
-        supervisor.send(Batch(counters=counters, sent_until_ns=clock.now_ns()))
-    radio.stop()
-    supervisor.send(Batch(counters=radio.counters(), final=True))
+
+    def count() -> dict[str, int]:
+        return radio.counters() | (tape.counters if tape else {})
+
+    samples, still = None, 0
+    try:
+        while True:
+            order = supervisor.recv() if supervisor.poll(BATCH_NS / SECOND) else None
+            if order is Order.FINISH:
+                break
+            if isinstance(order, Record) and tape:
+                tape.start(order.meta_path, clock.offset_ns)
+            counters = count()
+            supervisor.send(Batch(counters=counters, sent_until_ns=clock.now_ns(), gps=radio.gps()))
+            radio.check()
+            # A block that raises ends its own thread only, and the process would seem well.
+            before, samples = samples, counters.get("samples")
+            still = (still + 1) * (samples is not None and samples == before)
+            if still == _STALLED_BATCHES:
+                raise RunError("the radio's stream of samples has stopped.")
+        radio.stop()
+    finally:
+        if tape:
+            tape.stop()
+    supervisor.send(Batch(counters=count(), final=True))

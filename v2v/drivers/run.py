@@ -1,110 +1,139 @@
 """A run from keys to closed log, on whichever link the fleet names."""
 
 import contextlib
-import time
-from collections.abc import Collection, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, Protocol
 
-from v2v import registry, scenario
 from v2v.drivers import provenance
-from v2v.drivers.live import EVERYTHING, LiveRun
+from v2v.drivers.equip import Equipment
+from v2v.drivers.live import LiveRun
+from v2v.drivers.request import Request
 from v2v.drivers.sim import Simulation
 from v2v.drivers.watch import Watch
-from v2v.errors import InputError, RunError
+from v2v.errors import RunError
 from v2v.fleet.resolve import Member, Plan
 from v2v.log import folder
 from v2v.log.recorder import Recorder
-from v2v.model import SECOND, Authority
-from v2v.pki import store
+from v2v.model import SECOND
+from v2v.scenario import Kit
 
 
-@dataclass(frozen=True)
+class Driver(Protocol):
+    stopped_ns: int
+
+    @property
+    def members(self) -> Sequence[Member]: ...
+
+    def equip(self) -> Equipment: ...
+
+    def launch(self, kits: Sequence[Kit]) -> dict[str, Any]: ...
+
+    def choose_start_ns(self) -> int: ...
+
+    def run(self, recorder: Recorder, start_ns: int) -> None: ...
+
+
+@dataclass
 class Result:
     folder: Path
-    status: str  # complete, interrupted or failed
-    error: str | None
+    status: str = "complete"  # Or interrupted, or failed.
+    error: str | None = None
 
 
-def run(
-    plan: Plan,
-    out: Path | None,
-    watch: Watch,
-    parts: Collection[str] = EVERYTHING,
-    keys: Path | None = None,
-    start_ns: int | None = None,
-) -> Result:
-    """Run some or all of a fleet. Without a key store, the PKI is made for this run alone."""
-    if out:
-        folder.refuse_existing(out)
-    watch.status("Making keys")
-    members = [m for m in plan.members if ("local" if m.listens else "remote") in parts]
-    authorities, kits = _equip(plan, members, keys, watch)
+def run(plan: Plan, request: Request, watch: Watch) -> Result:
+    """Run some or all of a fleet's vehicles."""
+    _check(plan, request)
+    with _driver(plan, request, watch) as driver:
+        trust, kits = driver.equip()
+        facts = {"parts": sorted(request.parts)} | driver.launch(kits)
+        _announce(facts, watch)
+        manifest = provenance.describe(plan, driver.members, facts)
+        start_ns = request.start_ns or driver.choose_start_ns()
 
-    with contextlib.ExitStack() as cleanup:
-        driver: LiveRun | Simulation
-        if plan.fleet.link.kind == "sim":
-            driver = Simulation(plan, watch)
-        else:
-            driver = cleanup.enter_context(contextlib.closing(LiveRun(plan, parts, watch)))
-        manifest = provenance.describe(
-            plan, members, driver.launch(kits) | {"parts": sorted(parts)}
-        )
-        start_ns = start_ns or driver.choose_start_ns()
-
-        name = plan.name if parts == EVERYTHING else "-".join([plan.name, *parts])
-        path = folder.create(out, name)
-        receivers = {member.name: member.path for member in members if member.listens}
-        trust = {scheme: authority.trust for scheme, authority in authorities.items()}
-        try:
+        roles = [] if request.whole else sorted(request.parts - {"radio"})
+        path = folder.create(request.out, "-".join([plan.name, *roles]))
+        receivers = {member.name: member.path for member in driver.members if member.listens}
+        with _writing(path):
             recorder = Recorder(path, manifest, receivers, trust, start_ns)
-            try:
+            with _outcome(recorder, driver, start_ns) as result:
                 driver.run(recorder, start_ns)
-                early = driver.stopped_ns < start_ns + round(plan.fleet.duration_s * SECOND)
-                status, error = "interrupted" if early else "complete", None
-            except RunError as failure:
-                status, error = "failed", str(failure)
-            recorder.close(status, max(0, driver.stopped_ns - start_ns) / SECOND, error)
-        except OSError as failure:
-            advice = "The log so far is kept. Free some space, or choose another --out."
-            raise RunError(f"{path} cannot be written: {failure.strerror}. {advice}") from None
-    return Result(path, status, error)
+                end_ns = start_ns + round(plan.fleet.duration_s * SECOND)
+                if watch.interrupted and driver.stopped_ns < end_ns:
+                    result.status = "interrupted"
+    return result
 
 
-def relay(plan: Plan, watch: Watch) -> Mapping[str, int]:
-    """Run a fleet's radio alone until interrupted, and return its counters."""
-    with contextlib.closing(LiveRun(plan, {"radio"}, watch)) as live:
-        facts = live.launch([])
-        onward = ", ".join(facts["addresses"]["locals"].values()) or "nobody"
+def relay(plan: Plan, request: Request, watch: Watch) -> tuple[Mapping[str, int], Result | None]:
+    """Run a fleet's radio alone until interrupted. Returns its counters, and its log if any."""
+    _check(plan, request)
+    with contextlib.closing(LiveRun(plan, request, watch)) as live:
+        facts: dict[str, Any] = {"parts": ["radio"]} | live.launch([])
+        _announce(facts, watch)
+        addresses = facts["addresses"]
+        onward = ", ".join(addresses["locals"].values()) or "nobody"
         engine = "GNU Radio" if facts["engine"] == "gnuradio" else "no GNU Radio, direct kernels"
-        watch.status(
-            f"Radio ({engine}): {facts['addresses']['radio']} to {onward}. Ctrl-C stops it"
+        route = f"{addresses['radio']} to {onward}"
+        if radios := facts["radios"]:
+            ways = {"tx": f"from {addresses['radio']}", "rx": f"to {onward}"}
+            route = ", ".join(ways[radio["direction"]] for radio in radios)
+        status = f"Radio ({engine}): {route}. Ctrl-C stops it"
+        if not (request.out or request.record_iq or radios):
+            watch.status(status)
+            return live.relay(None), None
+
+        path, start_ns = folder.create(request.out, f"{plan.name}-radio"), live.clock.now_ns()
+        with _writing(path):
+            recorder = Recorder(path, provenance.describe(plan, [], facts), {}, {}, start_ns)
+            watch.status(status)
+            with _outcome(recorder, live, start_ns) as result:
+                live.relay(recorder)
+        return recorder.counters.get("radio", {}), result
+
+
+def _check(plan: Plan, request: Request) -> None:
+    request.check(plan)
+    if request.out:
+        folder.refuse_existing(request.out)
+
+
+@contextlib.contextmanager
+def _driver(plan: Plan, request: Request, watch: Watch) -> Iterator[Driver]:
+    if plan.fleet.link.kind == "sim":
+        yield Simulation(plan, request, watch)
+    elif plan.fleet.link.kind == "replay":
+        from v2v.drivers.replay import Replay
+
+        yield Replay(plan, request, watch)
+    else:
+        with contextlib.closing(LiveRun(plan, request, watch)) as live:
+            yield live
+
+
+def _announce(facts: Mapping[str, Any], watch: Watch) -> None:
+    for radio in facts.get("radios", []):
+        verb = "TRANSMITTING" if radio["direction"] == "tx" else "Receiving"
+        watch.announce(
+            f"{verb} on {radio['frequency_hz'] / 1e6:g} MHz: {radio['model']} {radio['serial']}, "
+            f"port {radio['antenna']}, gain {radio['gain_db']:g} dB"
         )
-        return live.relay()
 
 
-def _equip(
-    plan: Plan, members: list[Member], keys: Path | None, watch: Watch
-) -> tuple[dict[str, Authority], list[scenario.Kit]]:
-    now_ns = time.time_ns()
-    schemes = [registry.scheme(name) for name in plan.schemes]
-    authorities = {
-        scheme.name: store.open_authority(keys, scheme, now_ns) if keys else scheme.found(now_ns)
-        for scheme in schemes
-    }
-    kits = []
-    for member in members:
-        if watch.interrupted:
-            raise KeyboardInterrupt
-        try:
-            kits.append(scenario.equip(plan, member, authorities, now_ns))
-            if keys:  # Stored files may be damaged, which only using them shows.
-                scenario.build_station(kits[-1], now_ns, time.perf_counter_ns)
-        except (KeyError, ValueError):
-            if not keys:
-                raise
-            raise InputError(
-                f"{keys}: {member.name} lacks a key or a certificate, or one is damaged. Copy the "
-                "store again; a host that transmits needs each scheme's `secrets` folder too."
-            ) from None
-    return authorities, kits
+@contextlib.contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as failure:
+        advice = "The log so far is kept. Free some space, or choose another --out."
+        raise RunError(f"{path} cannot be written: {failure.strerror}. {advice}") from None
+
+
+@contextlib.contextmanager
+def _outcome(recorder: Recorder, driver: Driver, start_ns: int) -> Iterator[Result]:
+    result = Result(recorder.path)
+    try:
+        yield result
+    except RunError as failure:
+        result.status, result.error = "failed", str(failure)
+    recorder.close(result.status, max(0, driver.stopped_ns - start_ns) / SECOND, result.error)

@@ -11,6 +11,8 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
+from v2v.drivers.equip import Equipment, equip
+from v2v.drivers.request import Request
 from v2v.drivers.watch import Watch
 from v2v.events import frame_id
 from v2v.fleet.resolve import Plan
@@ -26,13 +28,19 @@ _FLUSH_S = 0.2
 
 
 class Simulation:
-    def __init__(self, plan: Plan, watch: Watch) -> None:
-        self._fleet = plan.fleet
+    def __init__(self, plan: Plan, request: Request, watch: Watch) -> None:
+        self.members = plan.members
+        self._plan, self._fleet = plan, plan.fleet
+        self._keys = request.keys
         self._watch = watch
         self.stopped_ns = 0  # When the senders stopped.
         # Time, order of entry, station, and the frame that it has just finished sending, if any.
         self._agenda: list[tuple[int, int, int, bytes | None]] = []
         self._order = itertools.count()
+
+    def equip(self) -> Equipment:
+        self._watch.status("Making keys")
+        return equip(self._plan, self.members, self._keys, time.time_ns(), self._watch)
 
     def launch(self, kits: Sequence[Kit]) -> dict[str, Any]:
         self._kits = kits

@@ -88,10 +88,12 @@ class _Loop:
         before_ns, count = self._now_ns(), 0
         for datagram, age_ns in inbox.read(_READ_LIMIT):
             # Arrival times never run backwards, even if the system's clock is stepped.
-            heard_ns = self._heard_until_ns = max(self._now_ns() - age_ns, self._heard_until_ns)
-            frame, snr_db = udp.unwrap(datagram)
+            arrived_ns = self._now_ns() - age_ns
+            taken_ns = self._heard_until_ns = max(arrived_ns, self._heard_until_ns)
+            frame, snr_db, radio_ns = udp.unwrap(datagram)
+            heard_ns = taken_ns if radio_ns is None else arrived_ns - radio_ns
             self._batch.heard.append((frame, heard_ns))
-            self._stations[0].receive(frame, heard_ns, snr_db)
+            self._stations[0].receive(frame, taken_ns, snr_db, heard_ns)
             self._wakes[0] = 0, 0
             count += 1
             if age_ns > _LATE_NS:

@@ -7,9 +7,13 @@ class Watch:
     """Says nothing and never interrupts. The command line overrides it."""
 
     interrupted = False
+    duration_s: float | None = None
 
     def status(self, text: str) -> None:
         pass
+
+    def announce(self, text: str) -> None:
+        """Unlike a status, this stays on the screen."""
 
     def progress(self, elapsed_s: float, recorder: Recorder) -> None:
         pass

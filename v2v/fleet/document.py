@@ -5,7 +5,7 @@ Every scalar stays a string until the schema says what it is. So a vehicle may b
 """
 
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import pydantic
 import yaml
@@ -65,6 +65,13 @@ class Document:
         self.data = self._parse(source, (), None)
         if self.data is None:
             self.data = {}
+
+    @classmethod
+    def of(cls, place: str, data: dict[str, Any]) -> Self:
+        """Values that come from a program, whose paths start from the working folder."""
+        document = cls.__new__(cls)
+        document.path, document.data, document._places = Path(place), data, {(): place}
+        return document
 
     def error(self, keys: Keys, message: str) -> InputError:
         known = keys

@@ -9,6 +9,7 @@ from typing import Any
 from v2v import bundled, geo, model, phys, registry
 from v2v.beacon import MAX_BSM_BYTES
 from v2v.errors import InputError
+from v2v.fleet import usrp
 from v2v.fleet.document import Document
 from v2v.fleet.schema import MEASURED, CostTable, Fleet, Vehicle
 from v2v.mobility.files import read_trace
@@ -19,6 +20,9 @@ from v2v.udp import split_address
 
 DEFAULT_ORIGIN = (43.0846, -77.6743)
 MAX_LIVE_LOCALS = 32  # Each is a process.
+USRP_WARMUP_S = 1.0
+# One radio that sends for this many vehicles, and never listens first, jams its neighbours.
+FLOOD_SENDERS = 100
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,7 @@ class Member:
     """One vehicle."""
 
     name: str
+    group: str  # Its name in the fleet, which the vehicles of a `count` share.
     listens: bool
     transmits: bool
     scheme: str
@@ -68,7 +73,7 @@ def load(name_or_path: str, settings: Sequence[str] = ()) -> Plan:
     traces = {v.trace: None for v in fleet.vehicles if v.trace}
     read = {path: read_trace(Path(path)) for path in traces}
     notes = list(_without_effect(fleet))
-    fleet = _fill_defaults(fleet, read)
+    fleet = _fill_defaults(_with_profile(fleet, document), read)
     prices = functools.cache(_prices_ns)
     members: dict[str, Member] = {}
     for index, vehicle in enumerate(fleet.vehicles):
@@ -78,6 +83,7 @@ def load(name_or_path: str, settings: Sequence[str] = ()) -> Plan:
                 raise document.error(("vehicles", index, "name"), f"`{name}` is taken. Rename one.")
             members[name] = Member(
                 name=name,
+                group=str(vehicle.name),
                 listens=vehicle.role == "local",
                 transmits=bool(vehicle.transmit),
                 scheme=vehicle.scheme or fleet.security.scheme,
@@ -105,6 +111,21 @@ def _locate(name_or_path: str) -> Path:
         advice = choose_from(name_or_path, fleets)
         raise InputError(f"{name_or_path}: no such file, and no such bundled fleet. {advice}")
     return path
+
+
+def _with_profile(fleet: Fleet, document: Document) -> Fleet:
+    link = fleet.link
+    if link.kind != "usrp":
+        return fleet
+    radio = usrp.resolve(link.usrp or usrp.Usrp(), document, ("link", "usrp"))
+    if link.clock and link.clock.source == "gps" and radio.time_source != "gpsdo":
+        advice = "Set `clock_source` and `time_source` to gpsdo under `link.usrp`."
+        raise document.error(("link", "clock", "source"), f"GPS time comes by the radio. {advice}")
+    warmup_s = (
+        min(USRP_WARMUP_S, fleet.duration_s / 2) if fleet.warmup_s is None else fleet.warmup_s
+    )
+    link = link.model_copy(update={"usrp": radio})
+    return fleet.model_copy(update={"link": link, "warmup_s": warmup_s})
 
 
 def _fill_defaults(fleet: Fleet, traces: Mapping[str, Trace]) -> Fleet:
@@ -167,7 +188,14 @@ def _check_link(plan: Plan, document: Document) -> None:
         if link.mtu < needed:
             sums = f"{name} needs frames of {needed} bytes, with a BSM of up to {MAX_BSM_BYTES}"
             raise document.error(("link", "mtu"), f"{link.mtu} is too small: {sums}. Raise it.")
-    if link.kind != "sim" and listeners > MAX_LIVE_LOCALS:
+    flood = len(plan.senders) >= FLOOD_SENDERS
+    if link.kind == "usrp" and link.usrp and flood and not link.usrp.contained:
+        raise document.error(
+            ("link", "usrp", "setup"),
+            f"{len(plan.senders):,} senders are a flood, which must not reach the open air. "
+            "If the radios are cabled or shielded, say so here.",
+        )
+    if link.live and listeners > MAX_LIVE_LOCALS:
         limit = f"a live link takes {MAX_LIVE_LOCALS} local vehicles, not {listeners}"
         raise document.error(("vehicles",), f"{limit}. Use fewer, or `link.kind: sim`.")
     if link.local_address and split_address(link.local_address)[1] + listeners > 65536:
@@ -181,7 +209,10 @@ def _without_effect(fleet: Fleet) -> Iterator[str]:
     given = channel.model_fields_set & {"snr_db", "cfo_hz"} or channel.model not in (None, "ideal")
     if given and not link.noisy:
         yield "This link adds no noise or offset, so `link.channel` has no effect."
-    if link.phy != phys.BUILTIN and link.kind != "loopback":
+    for key, kind in (("usrp", "usrp"), ("file", "replay")):
+        if getattr(link, key) and link.kind not in (kind, "replay"):
+            yield f"`link.{key}` has no effect unless `link.kind` is {kind}."
+    if link.phy != phys.BUILTIN and link.kind in ("udp", "sim"):
         yield "This link has no PHY, so `link.phy` has no effect."
     if any(v.policy and v.role == "remote" for v in fleet.vehicles):
         yield "`policy` has no effect on a remote vehicle, which does not listen."
@@ -194,7 +225,7 @@ def _notes(plan: Plan, traces: Mapping[str, Trace]) -> Iterator[str]:
     fleet = plan.fleet
     if not plan.listeners:
         yield "No vehicle has `role: local`, so nothing is received."
-    if not plan.senders:
+    if not plan.senders and fleet.link.kind != "replay":
         yield "No vehicle transmits."
     for path, trace in traces.items():
         yield from trace.notes

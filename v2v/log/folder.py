@@ -16,17 +16,21 @@ RECEIVED = "received.csv"
 ALERTS = "alerts.csv"
 CAPTURE = "capture.pcapng"
 TRUST = "trust"
+IQ = "iq.sigmf-meta"
+CLOCK = "clock.csv"
+TRACK = "track.csv"
 SUMMARY = "summary.json"
 REPORT = "report.html"
 
 HEADERS = {
     SENT: "message,sender,scheme,attack,generated_ns,sign_ns,frames,bytes,overhead_bytes,"
-    "certificate_frames,airtime_ns,sign_basis,lat,lon,temporary_id,frame_id",
+    "certificate_frames,airtime_ns,sign_basis,lat,lon,temporary_id,frame_id,more_frame_ids",
     RECEIVED: "message,sender,receiver,scheme,attack,outcome,first_frame_ns,last_frame_ns,"
     "verify_ns,latency_ns,distance_m,snr_db,sign_ns,air_ns,queue_ns,decided_ns,verify_basis,"
-    "temporary_id,frame_id",
+    "temporary_id,frame_id,clock_uncertainty_ns,surplus",
     ALERTS: "time_ns,receiver,application,sender,attack,message",
 }
+PARTS = frozenset({"remote", "local", "radio"})
 BASIS = ("measured", "modelled")
 
 

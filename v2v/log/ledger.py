@@ -8,9 +8,10 @@ import csv
 import functools
 import io
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from math import hypot
+from typing import NamedTuple
 
 from v2v import geo
 from v2v._native.phy import SAMPLE_RATE_HZ, frame_samples
@@ -27,6 +28,14 @@ _GRID_NS = 100 * MS
 _DELIVERED = (Outcome.VALID, Outcome.UNSIGNED)
 
 Write = Callable[[str], object]
+
+
+class Totals(NamedTuple):
+    """All the frames that went out with a message."""
+
+    frames: int
+    psdu_bytes: int
+    airtime_ns: int
 
 
 def airtime_ns(psdu_bytes: int, rate_mbps: float) -> int:
@@ -52,7 +61,7 @@ class _Message:
 
 
 class _Receiver:
-    def __init__(self, name: str, bit: int, path: Path, start_ns: int) -> None:
+    def __init__(self, name: str, bit: int, path: Path | None, start_ns: int) -> None:
         self.field = _field(name)
         self.bit = bit
         self._path = path
@@ -60,25 +69,29 @@ class _Receiver:
         self._stretch = functools.lru_cache(32)(self._find_stretch)
 
     def _find_stretch(self, index: int) -> tuple[float, ...]:
+        assert self._path
         a, b = (self._path.at(i * _GRID_NS / SECOND) for i in (index, index + 1))
         moved = geo.between(a.lat_deg, a.lon_deg, b.lat_deg, b.lon_deg)
         return a.lat_deg, a.lon_deg, *geo.metres_per_degree(a.lat_deg), *moved
 
-    def distance_m(self, sent: Sent) -> float:
+    def distance(self, sent: Sent) -> str:
+        if self._path is None:
+            return ""
         index, rest_ns = divmod(sent.generated_ns - self._start_ns, _GRID_NS)
         lat, lon, per_east, per_north, moved_east, moved_north = self._stretch(index)
         share = rest_ns / _GRID_NS
-        return hypot(
+        metres = hypot(
             ((sent.lon_deg - lon + 180) % 360 - 180) * per_east - moved_east * share,
             (sent.lat_deg - lat) * per_north - moved_north * share,
         )
+        return f"{metres:.1f}"
 
 
 class Ledger:
     def __init__(
         self,
         writers: Mapping[str, Write],
-        receivers: Mapping[str, Path],
+        receivers: Mapping[str, Path | None],
         start_ns: int,
         rate_mbps: float,
     ) -> None:
@@ -97,21 +110,30 @@ class Ledger:
         self._recent: deque[_Message] = deque()
         self._overdue: deque[_Message] = deque()
         self.messages = 0
+        # How far a message's sender's clock may be from a receiver's. None is unknown.
+        self.uncertainty_ns: Callable[[Sent, str], int | None] | None = None
 
-    def sent(self, event: Sent) -> None:
+    def sent(self, event: Sent, totals: Totals | None = None, absent: Collection[str] = ()) -> None:
+        """An event from a log has `totals` in place of sizes. The `absent` were not listening."""
         self.messages += 1
         label = f"{self.messages},{_field(event.sender)}"
-        sizes = event.psdu_bytes
-        on_air_ns = sum(airtime_ns(size, self._rate_mbps) for size in sizes)
+        sizes, (first_id, *more_ids) = event.psdu_bytes, event.frame_ids
+        frames, size, on_air_ns = totals or (
+            len(sizes),
+            sum(sizes),
+            sum(airtime_ns(size, self._rate_mbps) for size in sizes),
+        )
         self._write_sent(
             f"{label},{_field(event.scheme)},,{event.generated_ns - self._start_ns},"
-            f"{event.sign_ns},{len(sizes)},{sum(sizes)},{event.overhead_bytes},"
-            f"{len(sizes) - len(event.frame_ids)},{on_air_ns},{BASIS[event.modelled]},"
-            f"{event.lat_deg:.7f},{event.lon_deg:.7f},{event.temporary_id},{event.frame_ids[0]}\n"
+            f"{event.sign_ns},{frames},{size},{event.overhead_bytes},"
+            f"{frames - len(event.frame_ids)},{on_air_ns},{BASIS[event.modelled]},"
+            f"{event.lat_deg:.7f},{event.lon_deg:.7f},{event.temporary_id},{first_id},"
+            f"{' '.join(map(str, more_ids))}\n"
         )
-        itself = self._receivers.get(event.sender)
-        everyone = (1 << len(self._receivers)) - 1
-        undecided = everyone ^ itself.bit if itself else everyone
+        undecided = (1 << len(self._receivers)) - 1
+        for name in (event.sender, *absent):
+            if deaf := self._receivers.get(name):
+                undecided &= ~deaf.bit
         if not undecided:
             return
         message = _Message(event, label, event.generated_ns + event.sign_ns, undecided)
@@ -147,23 +169,26 @@ class Ledger:
             self._decide(message, receiver.bit)
             sent, label = message.sent, message.label
             scheme, generated_ns = sent.scheme, sent.generated_ns
-            distance = f"{receiver.distance_m(sent):.1f}"
+            distance = receiver.distance(sent)
         else:
             # Not from this run's senders, or a second copy: a row of its own, without a message.
             sent, label, distance = None, ",", ""
 
-        latency, stages = "", ",,"
+        latency, stages, doubt_ns = "", ",,", None
         if outcome in _DELIVERED and generated_ns is not None:
             latency = f"{decided_ns - generated_ns}"
             signing = f"{sent.sign_ns},{last_ns - generated_ns - sent.sign_ns}" if sent else ","
             stages = f"{signing},{decided_ns - last_ns - (verify_ns or 0)}"
+            if sent:
+                doubt_ns = self.uncertainty_ns(sent, name) if self.uncertainty_ns else 0
         self._write_received(
             f"{label},{receiver.field},{_field(scheme)},,{outcome!s},"
             f"{first_ns - start_ns},{last_ns - start_ns},"
             f"{'' if verify_ns is None else verify_ns},{latency},{distance},"
             f"{'' if snr_db is None else f'{snr_db:.1f}'},{stages},{decided_ns - start_ns},"
             f"{'' if verify_ns is None else BASIS[modelled]},"
-            f"{'' if temporary_id is None else temporary_id},{frame_ids[0]}\n"
+            f"{'' if temporary_id is None else temporary_id},{frame_ids[0]},"
+            f"{'' if doubt_ns is None else doubt_ns},{'1' if stray else ''}\n"
         )
         if application:
             number, sender = label.split(",", 1)
@@ -190,8 +215,8 @@ class Ledger:
             if receiver.bit & bits:
                 self._write_received(
                     f"{message.label},{receiver.field},{_field(sent.scheme)},,{outcome!s},,,,,"
-                    f"{receiver.distance_m(sent):.1f},,,,,,,{sent.temporary_id},"
-                    f"{sent.frame_ids[0]}\n"
+                    f"{receiver.distance(sent)},,,,,,,{sent.temporary_id},"
+                    f"{sent.frame_ids[0]},,\n"
                 )
         self._decide(message, bits)
 

@@ -11,6 +11,7 @@ from v2v import model
 from v2v.events import Received, Sent, frame_id
 from v2v.log import folder
 from v2v.log.capture import Capture
+from v2v.log.host import HostLog
 from v2v.log.ledger import Ledger
 from v2v.model import SECOND, Files
 
@@ -22,7 +23,7 @@ class Recorder:
         self,
         path: Path,
         manifest: dict[str, Any],
-        receivers: Mapping[str, model.Path],
+        receivers: Mapping[str, model.Path | None],
         trust: Mapping[str, Files],
         start_ns: int,
     ) -> None:
@@ -50,14 +51,18 @@ class Recorder:
         self.ledger = Ledger(
             {n: f.write for n, f in tables.items()}, receivers, start_ns, rate_mbps
         )
+        self.host = HostLog(path, receivers, start_ns) if "clock" in manifest else None
+        self._files += self.host.files if self.host else []
         # How often each receiver has heard a frame, for the latest frames.
         self._copies: OrderedDict[int, dict[str, int]] = OrderedDict()
         self.flush()
 
     def heard(self, receiver: str, frame: bytes, heard_ns: int) -> None:
-        """The capture has a frame once however many vehicles hear it, and again if it recurs."""
+        self.ledger.heard(receiver, self.add_to_capture(receiver, frame, heard_ns))
+
+    def add_to_capture(self, receiver: str, frame: bytes, heard_ns: int) -> int:
+        """The capture has a frame once however many hear it, and again if it recurs."""
         fingerprint = frame_id(frame)
-        self.ledger.heard(receiver, fingerprint)
         copies = self._copies.setdefault(fingerprint, {})
         count = copies.get(receiver, 0) + 1
         if count > max(copies.values(), default=0):
@@ -65,6 +70,7 @@ class Recorder:
         copies[receiver] = count
         if len(self._copies) > _RECENT_FRAMES:
             self._copies.popitem(last=False)
+        return fingerprint
 
     def events(self, station: str, events: Iterable[Sent | Received]) -> None:
         for event in events:
@@ -73,6 +79,17 @@ class Recorder:
             else:
                 self.ledger.received(station, event)
                 self.outcomes[event.outcome] += 1
+
+    def note(self, **facts: Any) -> None:
+        self.manifest |= facts
+        self._save_manifest()
+
+    def end_warmup(self) -> None:
+        """What has been counted so far will not be held against the run."""
+        self.manifest["warmup_counters"] = self._counted()
+
+    def _counted(self) -> dict[str, dict[str, int]]:
+        return {part: dict(counts) for part, counts in self.counters.items() if counts}
 
     def flush(self) -> None:
         for file in self._files:
@@ -83,8 +100,7 @@ class Recorder:
             for file in self._files:
                 closing.callback(file.close)
             self.ledger.settle()
-        counters = {part: dict(counts) for part, counts in self.counters.items() if counts}
-        self.manifest |= {"status": status, "elapsed_s": elapsed_s, "counters": counters}
+        self.manifest |= {"status": status, "elapsed_s": elapsed_s, "counters": self._counted()}
         if error:
             self.manifest["error"] = error
         self._save_manifest()

@@ -52,6 +52,11 @@ def found(algorithm: Algorithm, now_ns: int) -> Authority:
     return Authority({ROOT: root[0]}, {ISSUER: issuer, SECRET_KEY: secret_key})
 
 
+def vehicle_validity_ns(enrolled_ns: int) -> tuple[int, int]:
+    start_ns = enrolled_ns - _VEHICLE_BACKDATING_NS
+    return start_ns, start_ns + _VEHICLE_HOURS * 3600 * SECOND
+
+
 def enrol(algorithm: Algorithm, secrets: Files, now_ns: int) -> Files:
     certificate, secret_key = issue(
         algorithm,

@@ -1,63 +1,145 @@
-"""The key store that `v2v remote` and `v2v local` share when they are started one by one.
+"""Key stores: the PKI that the parts of a trial share, and the extracts that each host gets.
 
-store.json             {"format": 1}
-SCHEME/trust/...       what receivers hold
-SCHEME/secrets/...     what enrolling a vehicle takes; needed only where vehicles transmit
+store.json                    {"format": 1}, and in an extract `vehicles` and `valid_unix_s`
+SCHEME/trust/...              what receivers hold
+SCHEME/secrets/...            what enrolling a vehicle takes; never in an extract
+SCHEME/vehicles/NUMBER/...    one vehicle's credentials; only in an extract
 """
 
 import json
 import os
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from v2v.errors import InputError
-from v2v.model import Authority, Files, Scheme
+from v2v.model import SECOND, Authority, Files, Scheme
 
 FORMAT = 1
-_INDEX = "store.json"
+INDEX = "store.json"
+_PUBLIC = "trust"
 
 
 def default_path() -> Path:
     return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state", "v2v", "keys")
 
 
-def open_authority(store: Path, scheme: Scheme, now_ns: int) -> Authority:
-    """The scheme's authority in a store. Both are made if they do not exist."""
-    home = store / scheme.name
+class Store:
+    def __init__(self, path: Path, create: bool = True) -> None:
+        self.path = path
+        try:
+            index = _read_index(path, create)
+            self.is_extract = "vehicles" in index
+            # Each vehicle's scheme and folder. Its name might not suit a file system.
+            self.vehicles = {
+                str(name): (str(scheme), Path(scheme, "vehicles", str(number)))
+                for number, (name, scheme) in enumerate(index.get("vehicles", {}).items(), 1)
+            }
+            self.valid_from_s, self.expires_s = map(float, index.get("valid_unix_s", [0, "inf"]))
+        except OSError as error:
+            raise _unusable(error) from None
+        except (AttributeError, KeyError, TypeError, ValueError):
+            raise InputError(
+                f"{path / INDEX}: not a key store's index. Choose other --keys."
+            ) from None
+
+    def schemes(self) -> list[str]:
+        return sorted(home.parent.name for home in self.path.glob(f"[!.]*/{_PUBLIC}"))
+
+    def authority(self, scheme: Scheme, now_ns: int) -> Authority:
+        """It is made if it does not exist, except in an extract, where it would match nobody's."""
+        home = self.path / scheme.name
+        try:
+            if not home.exists() and self.is_extract:
+                raise self._outdated(f"has no keys for {scheme.name}")
+            if not home.exists():
+                _save(home, scheme.found(now_ns)._asdict())
+            return Authority(*(_read(home / part) for part in Authority._fields))
+        except OSError as error:
+            raise _unusable(error) from None
+
+    def credentials(self, vehicle: str, scheme: str, start_ns: int, end_ns: int) -> Files | None:
+        """None in a whole store, which enrols its vehicles afresh."""
+        if not self.is_extract:
+            return None
+        exported, home = self.vehicles.get(vehicle, (None, Path()))
+        if exported != scheme:
+            raise self._outdated(f"has no {scheme} key for {vehicle}")
+        if start_ns < self.valid_from_s * SECOND:
+            raise self._outdated(
+                "holds certificates that are not valid yet. Check the hosts' dates"
+            )
+        if end_ns > self.expires_s * SECOND:
+            raise self._outdated("holds certificates that expire before this run ends")
+        try:
+            return _read(self.path / home)
+        except OSError as error:
+            raise _unusable(error) from None
+
+    def exposed(self) -> list[Path]:
+        """The private files that other users may read."""
+        private = [*self.path.glob("*/secrets/*.key"), *self.path.glob("*/vehicles/*/*.key")]
+        return [path for path in private if path.stat().st_mode & 0o077]
+
+    def _outdated(self, problem: str) -> InputError:
+        advice = "Run `v2v keys export` again, with the fleet and options of this run."
+        return InputError(f"{self.path} {problem}. {advice}")
+
+
+def write_extract(
+    out: Path,
+    trust: Mapping[str, Files],
+    vehicles: Mapping[str, tuple[str, Files]],
+    validity_ns: tuple[int, int],
+) -> None:
+    """`vehicles` gives each name its scheme and credentials."""
+    index: dict[str, Any] = {"format": FORMAT, "vehicles": {n: v[0] for n, v in vehicles.items()}}
+    if vehicles:
+        index["valid_unix_s"] = [ns // SECOND for ns in validity_ns]
+    folders: dict[str, Files] = {".": {INDEX: json.dumps(index, indent=2).encode() + b"\n"}}
+    folders |= {f"{scheme}/{_PUBLIC}": files for scheme, files in trust.items()}
+    for number, (scheme, files) in enumerate(vehicles.values(), 1):
+        folders[f"{scheme}/vehicles/{number}"] = files
     try:
-        _check_format(store)
-        if not home.exists():
-            _save(home, scheme.found(now_ns))
-        return Authority(*(_read(home / part) for part in Authority._fields))
+        if out.exists() and (not out.is_dir() or any(out.iterdir())):
+            raise InputError(
+                f"{out} already exists and is never overwritten. Choose another --out."
+            )
+        out.parent.mkdir(parents=True, exist_ok=True)
+        _save(out, folders)
     except OSError as error:
-        raise InputError(f"{error.filename}: {error.strerror}. Choose other --keys.") from None
+        raise InputError(f"{out}: {error.strerror}. Choose another --out.") from None
 
 
-def _check_format(store: Path) -> None:
-    index = store / _INDEX
-    store.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if not index.exists():
+def _unusable(error: OSError) -> InputError:
+    return InputError(f"{error.filename}: {error.strerror}. Choose other --keys.")
+
+
+def _read_index(store: Path, create: bool) -> dict[str, Any]:
+    path = store / INDEX
+    if not (create or path.exists()):
+        raise InputError(f"{store} is not a key store. Make one with `v2v keys create`.")
+    if not path.exists():
+        store.mkdir(mode=0o700, parents=True, exist_ok=True)
         draft = store / f".{os.getpid()}.json"
         draft.write_text(json.dumps({"format": FORMAT}) + "\n")
-        draft.replace(index)
-    try:
-        version = json.loads(index.read_bytes())["format"]
-    except (ValueError, KeyError, TypeError):
-        raise InputError(f"{index}: not a key store's index. Choose other --keys.") from None
-    if version != FORMAT:
-        raise InputError(
-            f"{index}: format {version}, but this release reads {FORMAT}. Upgrade v2v."
-        )
+        draft.replace(path)
+    index: dict[str, Any] = json.loads(path.read_bytes())
+    if (version := index["format"]) != FORMAT:
+        raise InputError(f"{path}: format {version}, but this release reads {FORMAT}. Upgrade v2v.")
+    return index
 
 
-def _save(home: Path, authority: Authority) -> None:
+def _save(home: Path, folders: Mapping[str, Files]) -> None:
     """All at once, so that of two parts started together, both use the first one's keys."""
     with tempfile.TemporaryDirectory(dir=home.parent, prefix=".") as scratch:
-        draft = Path(scratch, home.name)
-        for part, files in authority._asdict().items():
-            (draft / part).mkdir(parents=True)
+        draft = Path(scratch, "draft")
+        draft.mkdir(mode=0o700)
+        for part, files in folders.items():
+            (draft / part).mkdir(parents=True, exist_ok=True)
             for name, content in files.items():
-                (draft / part / name).touch(0o600 if part == "secrets" else 0o644)
+                (draft / part / name).touch(0o644 if Path(part).name == _PUBLIC else 0o600)
                 (draft / part / name).write_bytes(content)
         try:
             draft.rename(home)

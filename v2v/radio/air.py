@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from v2v._native.phy import FADING_MODELS, SAMPLE_RATE_HZ, Channel, fade
 from v2v.phys import GAP_S
+from v2v.radio.tape import Tape
 
 Samples = NDArray[np.complex64]
 
@@ -24,6 +25,7 @@ _TAIL, _LONG_TAIL = 16, 800
 _BOOKING = 100_000  # Bursts are placed at most 10 ms ahead.
 _LATE = 100_000
 _STALL = 2_500_000
+_HEADROOM = 12  # For the peaks of a frame, in a fade that has strengthened it.
 
 
 class Air:
@@ -40,6 +42,8 @@ class Air:
         if fading and fading not in FADING_MODELS:
             raise ValueError(f"{fading!r} is not among {FADING_MODELS}")
         self._fading = fading
+        self._noise = 0 if snr_db is None else 10 ** (-snr_db / 20)
+        self._tape: Tape | None = None
         self._random = Random(seed)
         self._clock = clock
         self._epoch_s: float | None = None
@@ -47,6 +51,10 @@ class Air:
         self._free = 0
         self._bursts: deque[tuple[int, Samples]] = deque()
         self.counters = dict.fromkeys(["samples", "late_samples", "max_lag_us", "stalls"], 0)
+
+    def tap(self) -> Tape:
+        self._tape = Tape(full_scale=_HEADROOM * (1 + self._noise))
+        return self._tape
 
     def _now(self) -> int:
         now_s = self._clock()
@@ -108,5 +116,7 @@ class Air:
             self._channel.apply(clean, out[: len(clean)])
         else:
             out[: len(clean)] = clean
+        if self._tape and self._epoch_s is not None:
+            self._tape.write(out[: len(clean)], self._epoch_s + start / SAMPLE_RATE_HZ)
         self._position = end
         return len(clean)

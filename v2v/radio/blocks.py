@@ -8,7 +8,6 @@ import threading
 import time
 from typing import Any
 
-import numpy as np
 import pmt
 from gnuradio import blocks, gr
 
@@ -16,12 +15,22 @@ from v2v import phys, udp
 from v2v._native.phy import MAX_PSDU_BYTES
 from v2v.radio import backends, pdu
 from v2v.radio.air import CHUNK, Air, Samples
-from v2v.radio.gateway import NO_STREAM, ONE_STREAM, ComplexBlock
+from v2v.radio.gateway import NO_STREAM, ONE_STREAM, STREAM_BUFFER, ComplexBlock
 from v2v.radio.modem import TransmitQueue
+from v2v.radio.tags import BurstReader
+from v2v.radio.usrp.sink import UsrpSink
+from v2v.radio.usrp.source import UsrpSource
 
-__all__ = ["FrameSink", "FrameSource", "LoopbackChannel", "Receiver", "Transmitter"]
+__all__ = [
+    "FrameSink",
+    "FrameSource",
+    "LoopbackChannel",
+    "Receiver",
+    "Transmitter",
+    "UsrpSink",
+    "UsrpSource",
+]
 
-STREAM_BUFFER = 1 << 16
 _POLL_S = 0.05
 _TICK_MS = 2
 
@@ -75,9 +84,13 @@ class FrameSink(ComplexBlock):
         self._outbox.addresses = [udp.split_address(one) for one in addresses.split(",") if one]
 
     def handle_pdu(self, message: Any) -> None:
-        if (frame := pdu.frame_in(message)) is not None:
-            snr_db = pdu.number_in(message, "snr")
-            self._outbox.send(frame if snr_db is None else udp.from_radio(frame, snr_db))
+        if (frame := pdu.frame_in(message)) is None:
+            return
+        if (snr_db := pdu.number_in(message, "snr")) is not None:
+            ended_s = pdu.number_in(message, "ended_s")
+            age_s = None if ended_s is None else time.monotonic() - ended_s
+            frame = udp.from_radio(frame, snr_db, age_s)
+        self._outbox.send(frame)
 
 
 class Transmitter(gr.hier_block2):  # type: ignore[misc]
@@ -104,8 +117,7 @@ class _Stream(ComplexBlock):
         self.message_port_register_in(pdu.IN)
         self.set_msg_handler(pdu.IN, self.handle_tick)
         self._air = air
-        self._parts: list[Samples] = []
-        self._missing = 0
+        self._reader = BurstReader()
 
     def handle_tick(self, tick: Any) -> None:
         """A tick has done its job by waking this block."""
@@ -120,25 +132,14 @@ class _Stream(ComplexBlock):
         return [0]
 
     def general_work(self, input_items: list[Samples], output_items: list[Samples]) -> int:
-        if len(input_items[0]):
-            self.consume(0, self._take_bursts(input_items[0]))
+        samples, taken = input_items[0], 0
+        while taken < len(samples) and (self._reader.begun or self._air.has_room):
+            taken, burst = self._reader.take(self, samples, taken)
+            if burst is not None:
+                self._air.add(burst)
+        if taken:
+            self.consume(0, taken)
         return self._air.fill(output_items[0])
-
-    def _take_bursts(self, samples: Samples) -> int:
-        taken = 0
-        while taken < len(samples) and (self._missing or self._air.has_room):
-            if not self._missing:
-                tags = self.get_tags_in_window(0, taken, taken + 1, pdu.PACKET_LEN)
-                # Samples without a tag go out as a burst of their own.
-                self._missing = max(1, pmt.to_long(tags[0].value)) if tags else len(samples) - taken
-            part = samples[taken : taken + self._missing].copy()
-            self._parts.append(part)
-            taken += len(part)
-            self._missing -= len(part)
-            if not self._missing:
-                self._air.add(np.concatenate(self._parts) if len(self._parts) > 1 else part)
-                self._parts = []
-        return taken
 
 
 class LoopbackChannel(gr.hier_block2):  # type: ignore[misc]
@@ -157,6 +158,7 @@ class LoopbackChannel(gr.hier_block2):  # type: ignore[misc]
         super().__init__("v2v loopback channel", ONE_STREAM, ONE_STREAM)
         air = Air(snr_db, cfo_hz, seed, fading)
         self.counters = air.counters
+        self._tap = air.tap
         self._stream = _Stream(air)
         self.connect(self, self._stream, self)
         self.msg_connect(blocks.message_strobe(pmt.PMT_T, _TICK_MS), "strobe", self._stream, "in")
@@ -166,6 +168,7 @@ class Receiver(gr.hier_block2):  # type: ignore[misc]
     """Each frame in a 10 MS/s stream whose FCS is good becomes a PDU on port `out`.
 
     Its metadata holds `snr` in dB, `cfo_hz`, `rate_mbps` and, from `builtin`, `sample_start`.
+    After a `UsrpSource` it also holds `ended_s`: when the frame ended, on the monotonic clock.
     """
 
     def __init__(self, phy: str = phys.BUILTIN) -> None:

@@ -9,17 +9,15 @@ import pmt
 from v2v._native import phy
 from v2v.radio import pdu
 from v2v.radio.air import Samples
-from v2v.radio.gateway import ComplexBlock
+from v2v.radio.gateway import BURST_BUFFER, ComplexBlock
 from v2v.radio.modem import TransmitQueue, without_fcs
-
-# Two of the longest bursts. With GNU Radio's default, a long one would be handed over in parts.
-_BURST_BUFFER = 1 << 18
+from v2v.radio.tags import SampleTimes
 
 
 class Modulator(ComplexBlock):
     def __init__(self, queue: TransmitQueue) -> None:
         super().__init__("v2v modulator", has_input=False, has_output=True)
-        self.set_min_output_buffer(_BURST_BUFFER)
+        self.set_min_output_buffer(BURST_BUFFER)
         self._queue = queue
         self._rest: Samples = np.empty(0, np.complex64)
         self.message_port_register_in(pdu.IN)
@@ -47,12 +45,14 @@ class Demodulator(ComplexBlock):
         super().__init__("v2v demodulator", has_input=True, has_output=False)
         self.message_port_register_out(pdu.OUT)
         self._kernel = phy.Receiver()
+        self._times = SampleTimes()
 
     @property
     def counters(self) -> dict[str, int]:
         return self._kernel.counters
 
     def general_work(self, input_items: list[Samples], output_items: Any) -> int:
+        self._times.read(self, len(input_items[0]))
         for frame in self._kernel.push(input_items[0]):
             message = pdu.make(
                 without_fcs(frame),
@@ -60,6 +60,7 @@ class Demodulator(ComplexBlock):
                 cfo_hz=frame.cfo_hz,
                 rate_mbps=frame.rate_mbps,
                 sample_start=frame.sample_start,
+                ended_s=self._times.end_s(frame),
             )
             self.message_port_pub(pdu.OUT, message)
         self.consume(0, len(input_items[0]))

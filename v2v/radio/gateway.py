@@ -15,6 +15,9 @@ from v2v.radio.air import Samples
 
 NO_STREAM = gr.io_signature(0, 0, 0)
 ONE_STREAM = gr.io_signature(1, 1, gr.sizeof_gr_complex)
+STREAM_BUFFER = 1 << 16
+# Two of the longest bursts. With GNU Radio's default, a long one would be handed over in parts.
+BURST_BUFFER = 1 << 18
 
 _WRITABLE = 0x200  # PyBUF_WRITE
 _address_in = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(

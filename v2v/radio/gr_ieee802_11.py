@@ -4,6 +4,7 @@ docs/gr-ieee802-11.md lists the faults of its that this wiring works around.
 """
 
 import time
+from collections import OrderedDict
 from typing import Any
 
 import ieee802_11
@@ -15,7 +16,8 @@ from v2v._native import phy
 from v2v.radio import pdu
 from v2v.radio.air import Samples
 from v2v.radio.gateway import NO_STREAM, ONE_STREAM, ComplexBlock
-from v2v.radio.modem import TransmitQueue, with_fcs
+from v2v.radio.modem import TransmitQueue, with_fcs, without_fcs
+from v2v.radio.tags import SampleTimes
 
 _COMPLEX = gr.sizeof_gr_complex
 _LENGTH_TAG = "packet_len"
@@ -35,6 +37,7 @@ _CARRIER_HZ = 5.9e9
 _BOOKING_S = 0.03
 _TICK_MS = 5
 _DC_SAMPLES = 20_000
+_TIMED_FRAMES = 4096
 _PRIMER = b"v2v: not from the air"
 
 
@@ -101,11 +104,28 @@ class Modulator(gr.hier_block2):  # type: ignore[misc]
         self.connect(mux, allocator, transform, prefixer, self)
 
 
+class _Timer:
+    """gr-ieee802-11 does not say where a frame was. So on a radio, our receiver listens too."""
+
+    def __init__(self) -> None:
+        self.times = SampleTimes()
+        self.kernel = phy.Receiver()
+        self.ends_s: OrderedDict[bytes, float | None] = OrderedDict()
+
+    def listen(self, block: ComplexBlock, samples: Samples) -> None:
+        self.times.read(block, len(samples))
+        for frame in self.kernel.push(samples) if self.times else ():
+            self.ends_s[without_fcs(frame)] = self.times.end_s(frame)
+            if len(self.ends_s) > _TIMED_FRAMES:
+                self.ends_s.popitem(last=False)
+
+
 class _FrontEnd(ComplexBlock):
     """Sends one good frame ahead of the stream, then the stream without DC or NaN."""
 
-    def __init__(self) -> None:
+    def __init__(self, timer: _Timer) -> None:
         super().__init__("v2v front end", has_input=True, has_output=True)
+        self._timer = timer
         self.set_tag_propagation_policy(gr.TPP_DONT)
         self._primer = np.pad(phy.modulate(with_fcs(_PRIMER), 6, 1), 1000)
         phy.Channel(30, 0, 1).apply(self._primer, self._primer)
@@ -120,6 +140,7 @@ class _FrontEnd(ComplexBlock):
             out[: len(part)] = part
             return len(part)
         part = input_items[0][: len(out)]
+        self._timer.listen(self, part)
         if not np.isfinite(energy := float(np.vdot(part, part).real)):
             part, energy = np.nan_to_num(part, posinf=0, neginf=0), self._power * len(part)
         self._seen = min(self._seen + len(part), max(len(part), _DC_SAMPLES))
@@ -134,9 +155,10 @@ class _FrontEnd(ComplexBlock):
 
 
 class _Relabel(ComplexBlock):
-    def __init__(self) -> None:
+    def __init__(self, timer: _Timer) -> None:
         super().__init__("v2v metadata", has_input=False, has_output=False)
-        self.counters = {"frames": 0}
+        self._timer = timer
+        self.counters = {"frames": 0, "untimed": 0}
         self.message_port_register_in(pdu.IN)
         self.message_port_register_out(pdu.OUT)
         self.set_msg_handler(pdu.IN, self.handle_pdu)
@@ -150,15 +172,19 @@ class _Relabel(ComplexBlock):
             pdu.number_in(message, key) or 0 for key in ("snr", "frequency offset", "encoding")
         )
         rate_mbps = phy.RATES_MBPS[int(encoding)]
-        relabelled = pdu.make(frame, snr=float(snr_db), cfo_hz=float(cfo_hz), rate_mbps=rate_mbps)
+        ended_s = self._timer.ends_s.pop(frame, None)
+        self.counters["untimed"] += bool(self._timer.times) and ended_s is None
+        relabelled = pdu.make(
+            frame, snr=float(snr_db), cfo_hz=float(cfo_hz), rate_mbps=rate_mbps, ended_s=ended_s
+        )
         self.message_port_pub(pdu.OUT, relabelled)
 
 
 class Demodulator(gr.hier_block2):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__("gr-ieee802-11 receiver", ONE_STREAM, NO_STREAM)
-        self._front, self._relabel = _FrontEnd(), _Relabel()
-        self.counters = self._relabel.counters
+        self._timer = _Timer()
+        self._front, self._relabel = _FrontEnd(self._timer), _Relabel(self._timer)
         delayed, product = blocks.delay(_COMPLEX, 16), blocks.multiply_conjugate_cc()
         correlation, ratio = blocks.moving_average_cc(48, 1, 4000), blocks.divide_ff()
         power = blocks.moving_average_ff(64, 1, 4000)
@@ -187,3 +213,8 @@ class Demodulator(gr.hier_block2):  # type: ignore[misc]
         self.message_port_register_hier_out("out")
         self.msg_connect(decoder, "out", self._relabel, "in")
         self.msg_connect(self._relabel, "out", self, "out")
+
+    @property
+    def counters(self) -> dict[str, int]:
+        found = {"preambles": self._timer.kernel.counters["preambles"]} if self._timer.times else {}
+        return found | self._relabel.counters

@@ -9,6 +9,7 @@ from v2v import phys
 from v2v._native import phy
 from v2v.errors import RunError
 from v2v.radio import backends
+from v2v.radio.air import Samples
 from v2v.radio.modem import with_fcs
 from v2v.radio.recording import RecordedFrame, Recording
 
@@ -41,7 +42,7 @@ def frames(recording: Recording) -> Iterator[RecordedFrame]:
         yield RecordedFrame(None, count, rate_mbps, psdu, snr_db, cfo_hz)
 
 
-def _with_noise(recording: Recording) -> Iterator[np.ndarray]:
+def _with_noise(recording: Recording) -> Iterator[Samples]:
     """Its detector needs noise between frames, and its last frame needs samples after it."""
     strongest = 0.0
     for samples in _finite(recording):
@@ -58,5 +59,5 @@ def _with_noise(recording: Recording) -> Iterator[np.ndarray]:
     yield flush
 
 
-def _finite(recording: Recording) -> Iterator[np.ndarray]:
+def _finite(recording: Recording) -> Iterator[Samples]:
     return (np.nan_to_num(samples, posinf=0, neginf=0) for samples in recording.buffers())

@@ -10,9 +10,11 @@ PACKET_LEN = pmt.intern("packet_len")
 _symbol = functools.cache(pmt.intern)
 
 
-def make(frame: bytes, **numbers: float) -> Any:
+def make(frame: bytes, **numbers: float | None) -> Any:
     metadata = pmt.make_dict()
     for key, number in numbers.items():
+        if number is None:
+            continue
         value = pmt.from_long(number) if isinstance(number, int) else pmt.from_double(number)
         metadata = pmt.dict_add(metadata, _symbol(key), value)
     return pmt.cons(metadata, pmt.init_u8vector(len(frame), list(frame)))

@@ -4,7 +4,8 @@ from typing import Any
 
 from gnuradio import blocks, gr
 
-from v2v.radio.blocks import STREAM_BUFFER, Receiver
+from v2v.radio.blocks import Receiver
+from v2v.radio.gateway import STREAM_BUFFER
 
 
 class Playback:

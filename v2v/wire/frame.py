@@ -26,3 +26,9 @@ def write_frame(source: bytes, sequence: int, pdu: bytes, critical: bool = False
     )
     length = bytes([len(pdu)]) if len(pdu) < 0x80 else (0x8000 + len(pdu)).to_bytes(2)
     return header + _WSMP + length + pdu
+
+
+def from_ethernet(packet: bytes) -> bytes:
+    """The frame that a driver showed as an Ethernet packet, less what only the air carried."""
+    header = _MAC_HEADER.pack(_QOS_DATA, 0, packet[:6], packet[6:12], _BROADCAST, 0, _NO_ACK)
+    return header + packet[12:]

@@ -1,31 +1,26 @@
-"""Whether this host can run v2v, and what to do if not. Only loopback addresses are used."""
+"""Whether this host can run v2v, and what to do if not. Only `find_radios` uses the network."""
 
 import contextlib
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from v2v import phys, registry, udp
 from v2v._native import phy
 from v2v.analysis.caveats import fell_behind
 from v2v.crypto import liboqs
+from v2v.doctor import ADVICE, FAILED, OK, Finding
 from v2v.errors import RunError
 from v2v.radio import backends
-from v2v.radio.loopback import Settings, open_radio
+from v2v.radio.engines import open_radio
 from v2v.radio.modem import with_fcs
-
-OK, ADVICE, FAILED = "ok", "advice", "failed"
+from v2v.radio.settings import Settings
+from v2v.radio.usrp import device
 
 _WANTED_BUFFER_BYTES = 4 << 20
+_USRP_BUFFER_BYTES = {"rmem_max": 50_000_000, "wmem_max": 25_000_000}
 _TRIAL_FRAMES, _TRIAL_BYTES, _TRIAL_INTERVAL_S = 500, 1400, 0.004  # Half of a 6 Mb/s channel.
-
-
-class Finding(NamedTuple):
-    status: str
-    detail: str
-    remedy: str = ""
 
 
 def examine() -> Iterator[tuple[str, Finding]]:
@@ -33,8 +28,10 @@ def examine() -> Iterator[tuple[str, Finding]]:
         "GNU Radio": _gnuradio,
         "builtin PHY": _builtin_phy,
         "gr-ieee802-11": _other_phy,
+        "UHD": _uhd,
         "signatures": _signatures,
         "socket buffers": _socket_buffers,
+        "USRP buffers": _usrp_buffers,
         "CPU governor": _governor,
         "real time": _real_time,
     }
@@ -69,6 +66,26 @@ def _other_phy() -> Finding:
     return Finding(OK, "loads")
 
 
+def _uhd() -> Finding:
+    """Loading UHD looks for nothing."""
+    try:
+        return Finding(OK, f"{device.load_uhd().get_version_string()}; --radios looks for USRPs")
+    except RunError as error:
+        return Finding(ADVICE, "absent, which matters only for USRPs", str(error))
+
+
+def find_radios() -> Iterator[tuple[str, Finding]]:
+    found = device.find()
+    for one in found:
+        yield "radio", Finding(OK, one)
+    if not found:
+        remedy = (
+            "On USB, run `uhd_images_downloader` and install UHD's udev rules. On Ethernet, give "
+            "this host an address on the radio's subnet, and open its firewall. See docs/usrp.md."
+        )
+        yield "radio", Finding(FAILED, "UHD finds none", remedy)
+
+
 def _signatures() -> Finding:
     version = liboqs.load().oqs_version()
     algorithms = [getattr(registry.scheme(n), "algorithm", None) for n in registry.scheme_names()]
@@ -89,6 +106,19 @@ def _socket_buffers() -> Finding:
     return Finding(ADVICE, f"{size:,} bytes, which a large fleet can overflow", remedy)
 
 
+def _usrp_buffers() -> Finding:
+    """What UHD asks for on Ethernet. A network namespace may hide these limits."""
+    short = [
+        f"net.core.{name}={wanted}"
+        for name, wanted in _USRP_BUFFER_BYTES.items()
+        if (path := Path("/proc/sys/net/core", name)).exists() and int(path.read_text()) < wanted
+    ]
+    if not short:
+        return Finding(OK, "no limit is under what UHD asks for")
+    detail = "too small for a USRP on Ethernet, which would overflow"
+    return Finding(ADVICE, detail, f"sudo sysctl -w {' '.join(short)}")
+
+
 def _governor() -> Finding:
     paths = Path("/sys/devices/system/cpu/cpufreq").glob("policy*/scaling_governor")
     governors = {path.read_text().strip() for path in paths}
@@ -101,6 +131,7 @@ def _governor() -> Finding:
 def _real_time() -> Finding:
     """Two seconds of the real loopback radio."""
     radio = open_radio(Settings(udp.ANY_PORT, phys.BUILTIN, 6, 1500, 25, 0, 1, None))
+    assert radio.address
     with contextlib.closing(udp.Outbox([radio.address])) as outbox:
         radio.start([])
         started_s = time.monotonic()

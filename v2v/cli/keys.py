@@ -1,0 +1,113 @@
+"""`v2v keys`: one PKI for a trial, and for each host only what it needs."""
+
+import time
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from v2v.cli.options import Fleet, Json, Only, Settings
+from v2v.errors import InputError
+from v2v.text import choose_from, printable
+
+app = typer.Typer(no_args_is_help=True, help="Make a PKI once, and export it to each host.")
+
+Keys = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="The key store.", show_default="~/.local/state/v2v/keys"),
+]
+_ROLES = ("local", "remote")
+
+
+@app.command()
+def create(
+    fleet: Annotated[
+        str | None, typer.Argument(metavar="[FLEET]", help="Only for this fleet's schemes.")
+    ] = None,
+    settings: Settings = None,
+    keys: Keys = None,
+) -> None:
+    """Make a root and an issuing CA for each scheme that lacks them."""
+    from v2v import registry
+    from v2v.fleet.resolve import load
+    from v2v.pki.store import Store, default_path
+
+    names = load(fleet, settings or []).schemes if fleet else registry.scheme_names()
+    store = Store(keys or default_path())
+    for name in names:
+        store.authority(registry.scheme(name), time.time_ns())
+    show(store.path)
+
+
+@app.command()
+def export(
+    fleet: Fleet,
+    role: Annotated[str, typer.Option(metavar="local|remote", help="What that host will run.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder, for its --keys.")],
+    only: Only = None,
+    settings: Settings = None,
+    keys: Keys = None,
+) -> None:
+    """Write what one host needs: the roots, and its own vehicles' keys. Never a CA's key."""
+    from v2v.drivers.equip import equip
+    from v2v.drivers.request import Request
+    from v2v.drivers.watch import Watch
+    from v2v.fleet.resolve import load
+    from v2v.pki.authority import vehicle_validity_ns
+    from v2v.pki.store import Store, default_path, write_extract
+
+    if role.lower() not in _ROLES:
+        raise InputError(f"--role {role}: not a role. {choose_from(role, _ROLES)}")
+    plan, now_ns = load(fleet, settings or []), time.time_ns()
+    members = Request(frozenset({role.lower()}), only or []).members(plan)
+    if not members:
+        raise InputError(f"{fleet}: no vehicle has `role: {role}`. Add one.")
+    if (store := Store(keys or default_path())).is_extract:
+        raise InputError(
+            f"{store.path} was itself exported. Give --keys the store that it came from."
+        )
+    trust, kits = equip(plan, members, store.path, now_ns, Watch())
+    vehicles = {
+        kit.member.name: (kit.member.scheme, kit.credentials)
+        for kit in kits
+        if kit.credentials is not None
+    }
+    write_extract(out, trust, vehicles, vehicle_validity_ns(now_ns))
+    show(out)
+
+
+@app.command()
+def show(keys: Keys = None, as_json: Json = False) -> None:
+    """List a store's roots and private keys. Hosts that trust each other show the same roots."""
+    from hashlib import sha256
+
+    from v2v import registry
+    from v2v.cli.tables import show_records
+    from v2v.pki.store import Store, default_path
+
+    store = Store(keys or default_path(), create=False)
+    records = []
+    for name in sorted(
+        set(store.schemes()) & set(registry.scheme_names()), key=registry.scheme_order
+    ):
+        trust, secrets = store.authority(registry.scheme(name), 0)
+        vehicles = [vehicle for vehicle, (scheme, _) in store.vehicles.items() if scheme == name]
+        holders = ["the CA"] * bool(secrets) + vehicles[:5] + ["..."] * (len(vehicles) > 5)
+        digest = sha256(b"".join(content for _, content in sorted(trust.items()))).hexdigest()
+        records.append(
+            {
+                "scheme": name,
+                "root": digest[-16:] if trust else None,
+                "can_enrol": bool(secrets),
+                "vehicles": vehicles,
+                "private_keys": ", ".join(holders if trust else []) or None,
+            }
+        )
+    if not as_json:
+        print(printable(f"Key store {store.path}"))
+    show_records(records, as_json, {"scheme": "", "root": "", "private_keys": ""})
+    if store.vehicles and not as_json:
+        until = time.strftime("%Y-%m-%d %H:%M", time.gmtime(store.expires_s))
+        print(f"Its vehicles' certificates last until {until} UTC.")
+    for path in store.exposed():
+        typer.echo(printable(f"warning: others can read {path}. Run chmod 600 on it."), err=True)

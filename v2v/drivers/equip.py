@@ -1,0 +1,69 @@
+"""Keys for the vehicles that run on this host."""
+
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from v2v import registry, scenario
+from v2v.drivers.watch import Watch
+from v2v.errors import InputError
+from v2v.fleet.resolve import Member, Plan
+from v2v.model import SECOND, Authority, Files
+from v2v.pki.store import Store
+
+Equipment = tuple[dict[str, Files], list[scenario.Kit]]
+"""What receivers trust, by scheme, and each vehicle's kit."""
+
+
+def equip(
+    plan: Plan, members: Sequence[Member], keys: Path | None, now_ns: int, watch: Watch
+) -> Equipment:
+    """Without a key store, the PKI is made for this run alone."""
+    store = Store(keys) if keys else None
+    needed = plan.schemes if any(m.listens for m in members) else [m.scheme for m in members]
+    authorities = {
+        scheme.name: store.authority(scheme, now_ns) if store else scheme.found(now_ns)
+        for scheme in map(registry.scheme, dict.fromkeys(needed))
+    }
+    until_ns = now_ns + round(plan.fleet.duration_s * SECOND)
+    kits = []
+    for member in members:
+        if watch.interrupted:
+            raise KeyboardInterrupt
+        own = None
+        if store and member.transmits:
+            own = store.credentials(member.name, member.scheme, now_ns, until_ns)
+        kits.append(_kit(plan, member, authorities, now_ns, own, keys))
+    return {name: authority.trust for name, authority in authorities.items()}, kits
+
+
+def equip_listeners(
+    plan: Plan, members: Sequence[Member], trust: Mapping[str, Files], origin: Path
+) -> Equipment:
+    """For vehicles that send nothing, from roots that were read at `origin`."""
+    known = {name: files for name, files in trust.items() if name in registry.scheme_names()}
+    authorities = {name: Authority(files, {}) for name, files in known.items()}
+    now_ns = time.time_ns()
+    return known, [_kit(plan, member, authorities, now_ns, None, origin) for member in members]
+
+
+def _kit(
+    plan: Plan,
+    member: Member,
+    authorities: Mapping[str, Authority],
+    now_ns: int,
+    credentials: Files | None,
+    origin: Path | None,
+) -> scenario.Kit:
+    if origin is None:
+        return scenario.equip(plan, member, authorities, now_ns)
+    try:
+        kit = scenario.equip(plan, member, authorities, now_ns, credentials)
+        # Stored files may be damaged, which only using them shows.
+        scenario.build_station(kit, now_ns, time.perf_counter_ns)
+    except (KeyError, ValueError):
+        raise InputError(
+            f"{origin}: {member.name} lacks a key or a certificate, or one is damaged. "
+            "Copy the folder again, or remake it with `v2v keys export`."
+        ) from None
+    return kit

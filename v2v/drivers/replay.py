@@ -1,0 +1,169 @@
+"""A fleet's local vehicles in virtual time, hearing what a capture or a recording holds.
+
+If the file is in its run folder, that also gives the roots to trust and what was really sent.
+"""
+
+import dataclasses
+import gc
+import time
+from collections import OrderedDict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from v2v import registry
+from v2v.drivers.equip import Equipment, equip_listeners
+from v2v.drivers.heard import Heard
+from v2v.drivers.request import Request
+from v2v.drivers.watch import Watch
+from v2v.errors import InputError
+from v2v.events import Sent, frame_id
+from v2v.fleet.resolve import Plan
+from v2v.log import folder
+from v2v.log.ledger import Totals
+from v2v.log.merge import WINDOW_NS
+from v2v.log.reader import read_rows, read_trust, sent_events
+from v2v.log.recorder import Recorder
+from v2v.log.trial import Part
+from v2v.model import NEVER, SECOND, Files
+from v2v.pki.store import Store
+from v2v.scenario import Kit, build_station
+
+_FLUSH_S = 0.2
+_OWN_FRAMES = 65_536
+
+
+class Replay:
+    def __init__(self, plan: Plan, request: Request, watch: Watch) -> None:
+        link = plan.fleet.link
+        if not plan.listeners:
+            raise InputError(f"{plan.name}: nobody would hear the replay. Add a `role: local`.")
+        self.members = [dataclasses.replace(m, transmits=False) for m in plan.listeners]
+        self.stopped_ns = 0
+        self._plan, self._keys, self._watch = plan, request.keys, watch
+        watch.status("Reading the file")
+        self._heard = Heard(Path(link.file or ""), link.phy)
+        run = self._heard.run
+        self._origin = Part(run, folder.read_manifest(run)) if run else None
+        self._own: OrderedDict[int, str] = OrderedDict()  # Frames that a listener sent itself.
+
+    def equip(self) -> Equipment:
+        trust: dict[str, Files] = {}
+        if self._keys:
+            store = Store(self._keys, create=False)
+            for name in set(store.schemes()) & set(registry.scheme_names()):
+                trust[name] = store.authority(registry.scheme(name), 0).trust
+        elif self._origin:
+            trust = read_trust(self._origin.path)
+        else:
+            self._heard.notes.append("No roots were given, so nothing can be valid. Add --keys.")
+        return equip_listeners(
+            self._plan, self.members, trust, self._keys or self._heard.path.parent
+        )
+
+    def launch(self, kits: Sequence[Kit]) -> dict[str, Any]:
+        self._kits = kits
+        replayed = {"file": self._heard.path.name, "samples": bool(self._heard.recording)}
+        facts: dict[str, Any] = {
+            "engine": "replay",
+            "replayed": replayed,
+            "notes": self._heard.notes,
+        }
+        if not self._origin:
+            return facts
+        original, fleet = self._origin.manifest, self._plan.fleet
+        kept = "clock", "listening_from_ns", "radios", "clock_uncertainty_ns", "unjudged"
+        facts |= {key: original[key] for key in kept if key in original}
+        facts["replayed"] |= {"engine": original.get("replayed", original).get("engine")}
+        facts["parts"] = original["parts"]
+        inherited = ["duration_s"] + ["warmup_s"] * (fleet.warmup_s is None)
+        facts["fleet"] = {
+            key: value for key, value in original["fleet"].items() if key in inherited
+        }
+        return facts
+
+    def choose_start_ns(self) -> int:
+        return int(self._origin.manifest["start_unix_ns"]) if self._origin else self._heard.first_ns
+
+    def run(self, recorder: Recorder, start_ns: int) -> None:
+        self._recorder, ledger = recorder, recorder.ledger
+        self._stations = [build_station(kit, start_ns, time.thread_time_ns) for kit in self._kits]
+        self._wakes_ns = [NEVER] * len(self._stations)
+        self._watch.duration_s = recorder.manifest["fleet"]["duration_s"] if self._origin else None
+        doubt_ns = recorder.manifest.get("clock_uncertainty_ns", 0)
+        ledger.uncertainty_ns = lambda sent, receiver: doubt_ns
+        gc.freeze()
+        sent = self._sent(start_ns)
+        pending, now_ns, flush_s = next(sent, None), 0, 0.0
+        for heard_ns, frame, snr_db in self._heard.frames:
+            now_ns = max(now_ns, heard_ns)
+            while pending and pending[0].generated_ns < now_ns + WINDOW_NS:
+                ledger.sent(*pending)
+                pending = next(sent, None)
+            self._work_until(now_ns)
+            self._deliver(frame, now_ns, snr_db)
+            if time.monotonic() >= flush_s:
+                flush_s = time.monotonic() + _FLUSH_S
+                ledger.settle(now_ns - WINDOW_NS)
+                recorder.flush()
+                self._watch.progress((now_ns - start_ns) / SECOND, recorder)
+            if self._watch.interrupted:
+                raise KeyboardInterrupt
+        self._work_until(NEVER - 1)
+        while pending:
+            ledger.sent(*pending)
+            ledger.settle(pending[0].generated_ns - WINDOW_NS)
+            pending = next(sent, None)
+        self.stopped_ns = max(start_ns, now_ns)
+        self._close(recorder, start_ns)
+
+    def _sent(self, start_ns: int) -> Iterator[tuple[Sent, Totals, Sequence[str]]]:
+        if not self._origin:
+            return
+        names, judged = [member.name for member in self.members], None
+        if self._origin.manifest.get("unjudged"):  # Some were sent while nobody listened.
+            judged = set(read_rows(self._origin.path / folder.RECEIVED, lambda row: row["message"]))
+        for number, (event, totals) in enumerate(sent_events(self._origin.path), 1):
+            for own_id in event.frame_ids if event.sender in names else ():
+                self._own[own_id] = event.sender
+                if len(self._own) > _OWN_FRAMES:
+                    self._own.popitem(last=False)
+            absent = names if judged is not None and str(number) not in judged else ()
+            yield event._replace(generated_ns=start_ns + event.generated_ns), totals, absent
+
+    def _work_until(self, now_ns: int) -> None:
+        for index, station in enumerate(self._stations):
+            while (wake_ns := self._wakes_ns[index]) <= now_ns:
+                _, events, self._wakes_ns[index] = station.advance(wake_ns)
+                self._recorder.events(station.name, events)
+
+    def _deliver(self, frame: bytes, now_ns: int, snr_db: float | None) -> None:
+        sender = self._own.get(frame_id(frame))
+        for index, station in enumerate(self._stations):
+            self._recorder.heard(station.name, frame, now_ns)
+            if station.name != sender:
+                station.receive(frame, now_ns, snr_db)
+                self._wakes_ns[index] = now_ns
+
+    def _close(self, recorder: Recorder, start_ns: int) -> None:
+        for station in self._stations:
+            recorder.counters[f"local {station.name}"] = station.counters
+        if recording := self._heard.recording:
+            recorder.counters["decoder"] = {"samples": recording.sample_count} | recording.counters
+        if not (origin := self._origin):
+            return
+        self.stopped_ns = start_ns + origin.end_ns - origin.start_ns
+        # What spoilt the original spoils this too.
+        original = {
+            key: {
+                f"original {n}": c for n, c in origin.manifest.get(key, {}).items() if "radio" in n
+            }
+            for key in ("counters", "warmup_counters")
+        }
+        recorder.counters |= original["counters"]
+        recorder.note(warmup_counters=original["warmup_counters"])
+        if recorder.host:
+            for reading in origin.timeline.readings:
+                recorder.host.clock(reading._replace(at_ns=start_ns + reading.at_ns))
+            for track in origin.tracks.values():
+                recorder.host.listened_until(start_ns + track.end_ns)

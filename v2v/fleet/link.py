@@ -1,0 +1,112 @@
+"""The keys under a fleet's `link`."""
+
+import itertools
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, Field, field_validator, model_validator
+
+from v2v import phys
+from v2v._native.phy import FADING_MODELS, MAX_PSDU_BYTES, RATES_MBPS
+from v2v.fleet.document import KeyProblem
+from v2v.fleet.section import Section, beside, one_of
+from v2v.fleet.usrp import Usrp
+from v2v.udp import join_address, split_address
+from v2v.wire.frame import FRAMING_BYTES
+
+MAX_MTU = 12_000
+KINDS = ("loopback", "udp", "sim", "usrp", "replay")
+
+Address = Annotated[str, AfterValidator(lambda text: join_address(split_address(text)))]
+
+
+class Channel(Section):
+    model: Annotated[str, one_of(lambda: ["awgn", "ideal", *FADING_MODELS])] | None = None
+    snr_db: float = Field(default=25, ge=-20, le=100)
+    cfo_hz: float = Field(default=11_800, ge=-1e6, le=1e6)  # 2 ppm of 5.9 GHz.
+
+    @property
+    def fading(self) -> str | None:
+        return self.model if self.model in FADING_MODELS else None
+
+
+class SharedClock(Section):
+    """How the hosts of a trial come to agree on the time."""
+
+    source: Annotated[str, one_of(lambda: ["network", "gps", "ptp"])] = "network"
+    address: Address | None = None
+    uncertainty_us: float | None = Field(default=None, gt=0, le=1e7)
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        host, port = split_address(self.address or "0.0.0.0:0")
+        if self.source == "network" and (host == "0.0.0.0" or not port):
+            advice = "Give one host's own address and a free port, such as 192.168.1.20:52000."
+            raise KeyProblem(("address",), f"the hosts need a clock to compare with. {advice}")
+        if self.uncertainty_us and self.source != "ptp":
+            raise KeyProblem(("uncertainty_us",), "v2v measures it for this source. Remove it.")
+        return self
+
+
+class Link(Section):
+    kind: Annotated[str, one_of(lambda: KINDS)] = "loopback"
+    phy: Annotated[str, one_of(lambda: phys.NAMES)] = phys.BUILTIN
+    rate_mbps: float = 6
+    mtu: int = Field(default=1500, gt=0, le=MAX_MTU)
+    channel: Channel = Channel()
+    usrp: Usrp | None = None
+    clock: SharedClock | None = None
+    file: Annotated[str, AfterValidator(beside(Path.exists))] | None = None
+    radio_address: Address | None = None
+    local_address: Address | None = None
+
+    @field_validator("rate_mbps")
+    @classmethod
+    def _known_rate(cls, rate_mbps: float) -> float:
+        if rate_mbps not in RATES_MBPS:
+            rates = ", ".join(f"{rate:g}" for rate in RATES_MBPS)
+            raise ValueError(f"{rate_mbps:g} is not an 802.11p rate. Choose from: {rates}.")
+        return rate_mbps
+
+    @model_validator(mode="after")
+    def _fits_kind(self) -> Self:
+        if self.uses_gr_ieee802_11 and self.mtu > phys.GR_MAX_MTU:
+            raise KeyProblem(("mtu",), f"gr-ieee802-11 stops at {phys.GR_MAX_MTU}. Lower it.")
+        quiet = not self.noisy or self.channel.snr_db > phys.GR_MAX_SNR_DB
+        if self.uses_gr_ieee802_11 and self.kind == "loopback" and quiet:
+            advice = f"Use `model: awgn` with `snr_db` of {phys.GR_MAX_SNR_DB} or less."
+            raise KeyProblem(("channel",), f"gr-ieee802-11 loses frames without noise. {advice}")
+        if self.has_radio and self.mtu > MAX_PSDU_BYTES:
+            limit = f"an 802.11p frame holds {MAX_PSDU_BYTES} bytes"
+            raise KeyProblem(("mtu",), f"{limit}. Lower it, or use `kind: udp` or `kind: sim`.")
+        if self.kind == "sim" and self.channel.model not in (None, "ideal"):
+            advice = "Choose from: ideal. Or use `kind: loopback`."
+            raise KeyProblem(("channel", "model"), f"sim has no samples to add noise to. {advice}")
+        if self.kind == "replay" and not self.file:
+            raise KeyProblem(("file",), "missing. Name a run folder, a capture or a recording.")
+        return self
+
+    @property
+    def has_radio(self) -> bool:
+        return self.kind in ("loopback", "usrp")
+
+    @property
+    def live(self) -> bool:
+        return self.kind not in ("sim", "replay")
+
+    @property
+    def uses_gr_ieee802_11(self) -> bool:
+        return self.has_radio and self.phy == phys.GR_IEEE802_11
+
+    def padding_bytes(self, psdu_bytes: int) -> int:
+        return phys.gr_padding_bytes(psdu_bytes, self.rate_mbps) if self.uses_gr_ieee802_11 else 0
+
+    @property
+    def framing_bytes(self) -> int:
+        """What the MTU must leave room for besides the PDU."""
+        spare = next(n for n in itertools.count() if not self.padding_bytes(self.mtu - n))
+        return FRAMING_BYTES + spare
+
+    @property
+    def noisy(self) -> bool:
+        return self.kind == "loopback" and self.channel.model != "ideal"

@@ -1,0 +1,1 @@
+"""USRPs, through gr-uhd. Nothing here has run on a radio: docs/usrp.md says how it is tested."""
