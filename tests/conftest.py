@@ -1,11 +1,16 @@
+import contextlib
+import importlib.util
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
+import psutil
 import pytest
 from hypothesis import settings
 
+V2V = Path(sys.executable).with_name("v2v")
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 settings.register_profile("quick", derandomize=True, deadline=None, database=None)
@@ -34,9 +39,45 @@ def cli(tmp_path):
     """Run the installed `v2v` command in an empty folder."""
 
     def cli(*args, stdin=None):
-        command = [Path(sys.executable).with_name("v2v"), *map(str, args)]
+        command = [V2V, *map(str, args)]
         return subprocess.run(
             command, input=stdin, cwd=tmp_path, capture_output=True, text=True, timeout=120
         )
 
     return cli
+
+
+@pytest.fixture
+def gnuradio(need):
+    need(importlib.util.find_spec("gnuradio"), "GNU Radio")
+
+
+@pytest.fixture
+def until():
+    def until(condition):
+        """Wait for something that must happen. The limit only keeps a failure from hanging."""
+        deadline_s = time.monotonic() + 30
+        while not (result := condition()):
+            assert time.monotonic() < deadline_s
+            time.sleep(0.02)
+        return result
+
+    return until
+
+
+@pytest.fixture
+def spawn(tmp_path):
+    """Start commands, each in a process group of its own as under a shell, and clean up."""
+    started = []
+
+    def spawn(*args, program=V2V):
+        output = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        command = [program, *map(str, args)]
+        started.append(psutil.Popen(command, cwd=tmp_path, process_group=0, **output))
+        return started[-1]
+
+    yield spawn
+    for process in started:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            process.kill()
+        process.communicate()

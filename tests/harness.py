@@ -2,11 +2,15 @@
 
 import csv
 import functools
+import shutil
+import subprocess
+import sys
 import time
 from collections import Counter
+from pathlib import Path
 from random import Random
 
-from v2v import registry
+from v2v import bundled, registry
 from v2v._native.wire import Bsm
 from v2v.beacon import Beacon
 from v2v.events import Received
@@ -115,3 +119,20 @@ def acquainted(scheme, mtu=1500, **options):
 def rows(path):
     with path.open(encoding="utf-8") as file:
         return list(csv.DictReader(file))
+
+
+def finish(process, status=0):
+    output = "".join(process.communicate(timeout=120))
+    assert process.returncode == status and "Traceback" not in output, output
+    return output
+
+
+def await_line(process, text):
+    assert any(text in line for line in process.stderr), process.communicate()
+
+
+def compile_graph(name, folder):
+    flowgraphs = (bundled.DATA / "flowgraphs").resolve()
+    grcc = shutil.which("grcc", path=Path(sys.executable).parent) or "grcc"
+    blocks = f"GRC_BLOCKS_PATH={flowgraphs / 'blocks'}"
+    subprocess.run(["env", blocks, grcc, "-o", folder, flowgraphs / name], check=True)

@@ -1,16 +1,11 @@
 """`v2v remote`, `local` and `radio` one by one, and the same with loopback.grc as the radio."""
 
-import shutil
 import signal
 import stat
-import subprocess
 import sys
-from pathlib import Path
 
 import pytest
-from harness import rows
-
-from v2v import bundled
+from harness import compile_graph, rows
 
 FLEET = """
 duration_s: 3
@@ -23,13 +18,6 @@ def start_radio(spawn, folder, ports):
     radio = spawn("radio", "fleet.yaml")
     assert any("Ctrl-C stops it" in line for line in radio.stderr)
     return radio
-
-
-def compile_graph(name, folder):
-    flowgraphs = (bundled.DATA / "flowgraphs").resolve()
-    grcc = shutil.which("grcc", path=Path(sys.executable).parent) or "grcc"
-    blocks = f"GRC_BLOCKS_PATH={flowgraphs / 'blocks'}"
-    subprocess.run(["env", blocks, grcc, "-o", folder, flowgraphs / name], check=True)
 
 
 def start_flowgraph(spawn, folder, ports):

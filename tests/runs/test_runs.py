@@ -203,5 +203,8 @@ def test_json_output_is_only_json(cli):
     output = cli("bench", "receive", "--schemes=falcon-512", "--messages=300", "--json").stdout
     (row,) = map(json.loads, output.splitlines())
     assert row["workload"] == "honest" and row["valid"] == row["messages"] >= 300
-    for row in map(json.loads, cli("bench", "phy", "--seconds=0.4", "--json").stdout.splitlines()):
+    for row in map(
+        json.loads,
+        cli("bench", "phy", "--only=speed", "--seconds=0.4", "--json").stdout.splitlines(),
+    ):
         assert row["decoded"] == row["frames"] and bool(row["frames"]) == bool(row["busy"])

@@ -1,7 +1,6 @@
 """The stand-in USRP objects when it should, so that its silence in other tests means something."""
 
 import os
-import shutil
 import subprocess
 import sys
 import textwrap
@@ -56,15 +55,6 @@ PROVOCATIONS = {
         subprocess.run([sys.executable, '-c', again], check=True)
     """,
 }
-
-
-@pytest.fixture(scope="module")
-def module_path(need, request):
-    lacking = standin.missing()
-    need(not lacking, lacking)
-    isolated = shutil.which("unshare") and subprocess.call(["unshare", "-rn", "true"]) == 0
-    need(isolated, "network namespaces (unshare -rn)")
-    return standin.build(request.config.rootpath / "build" / "standin")
 
 
 @pytest.fixture
