@@ -168,6 +168,81 @@ fn hard_clipping_leaves_low_rates_readable() {
     assert_eq!(psdus(&scene.noisy().iter().map(clip).collect::<Vec<_>>()), [psdu]);
 }
 
+/// Asserts that frames just before and after a stretch of samples arrive, however it is all cut.
+fn assert_neighbours_survive(damaged: &[Complex32], what: &str) {
+    /// A SIFS, the least gap on the air.
+    const GAP: usize = 320;
+    for mbps in [3.0, 27.0] {
+        let mut scene = Scene::new(damaged.len() as u64);
+        let before = scene.add(GAP, 100, mbps, 0.0);
+        let at = scene.samples.len() + GAP;
+        let after = scene.add(at + damaged.len() + GAP, 100, mbps, 0.0);
+        let mut samples = scene.noisy();
+        samples[at..][..damaged.len()].copy_from_slice(damaged);
+        assert_eq!(psdus(&samples), [before, after], "{what}, {mbps} Mb/s");
+        for buffer_samples in [1, 333] {
+            assert_eq!(receive_in(&samples, buffer_samples), receive_in(&samples, usize::MAX));
+        }
+    }
+}
+
+#[test]
+fn long_runs_of_silence_or_nan_cost_no_other_frame() {
+    for value in [0.0, f32::NAN, f32::INFINITY] {
+        let run = vec![Complex32::new(value, value); 50_000];
+        assert_neighbours_survive(&run, &format!("{value} between frames"));
+        for kept in [100, 250, 390, 1000] {
+            let (_, mut frame) = Random(13).frame(300, 6.0);
+            frame[kept..].copy_from_slice(&run[kept..Rate::ALL[2].frame_samples(300) + 1]);
+            assert_neighbours_survive(&frame, &format!("{value} after {kept} samples of a frame"));
+        }
+    }
+}
+
+#[test]
+fn a_frame_lost_to_clipping_costs_no_other() {
+    let (_, frame) = Random(14).frame(300, 27.0);
+    for full_scale in [4.0, 1000.0] {
+        let clip = |x: f32| (x * 10.0).clamp(-1.0, 1.0) * full_scale;
+        let clipped: Vec<_> =
+            frame.iter().map(|x| Complex32::new(clip(x.re), clip(x.im))).collect();
+        assert_neighbours_survive(&clipped, &format!("clipped at {full_scale}"));
+    }
+}
+
+#[test]
+fn frames_lost_to_a_collision_cost_no_other() {
+    for delay in [0, 50, 200, 350, 700] {
+        let mut scene = Scene::new(15);
+        for number in 0..3 {
+            scene.add(number * delay, 1000, 27.0, 10.0);
+        }
+        assert_neighbours_survive(&scene.samples, &format!("{delay} samples apart"));
+    }
+}
+
+#[test]
+fn a_frame_with_the_signal_field_of_another_costs_no_other() {
+    const SIGNAL: std::ops::Range<usize> = 320..400;
+    let mut random = Random(16);
+    for (bytes, mbps) in [(4, 6.0), (299, 6.0), (301, 6.0), (4095, 3.0), (4095, 27.0)] {
+        let (_, mut frame) = random.frame(300, 6.0);
+        frame[SIGNAL].copy_from_slice(&random.frame(bytes, mbps).1[SIGNAL]);
+        assert_neighbours_survive(&frame, &format!("claiming {bytes} B at {mbps} Mb/s"));
+    }
+}
+
+#[test]
+fn a_stream_may_begin_anywhere() {
+    let mut scene = Scene::new(17);
+    let sent = [0, 1100].map(|start| scene.add(start, 40, 6.0, 0.0));
+    let samples = scene.noisy();
+    for start in 0..=1100 {
+        let found = psdus(&samples[start..]);
+        assert!(sent.ends_with(&found) && !found.is_empty(), "beginning at {start}");
+    }
+}
+
 #[test]
 fn a_stream_may_end_anywhere() {
     let mut scene = Scene::new(11);
