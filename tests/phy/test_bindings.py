@@ -45,6 +45,9 @@ def test_frames_have_unit_power(psdu, rate_mbps):
         (phy.frame_samples, (1, math.nan), "no rate"),
         (phy.Channel, (math.nan, 0, 1), "SNR"),
         (phy.Channel, (10, 6e6, 1), "carrier offset"),
+        (phy.resample, (np.zeros(1, np.complex64), -0.1, 0), "0 to 1 samples"),
+        (phy.resample, (np.zeros(1, np.complex64), 0, math.nan), "clock offset"),
+        (phy.decode_ideally, (np.zeros(1, np.complex64), 54, 100), "no rate"),
     ],
 )
 def test_bad_arguments_are_named(call, arguments, message):
@@ -89,6 +92,29 @@ def test_the_channel_refuses_an_output_that_it_cannot_fill():
     for out in (samples[:4], np.zeros(16, np.complex64)[::2], read_only):
         with pytest.raises(ValueError):
             phy.Channel(10, 0, 1).apply(samples, out)
+
+
+@pytest.mark.parametrize(("delay", "ppm"), [(0, 0), (1, 0), (0.3, 0), (0.7, 40), (0, -1000)])
+def test_resampling_matches_the_formula_out_to_the_last_subcarrier(delay, ppm):
+    n = np.arange(20_000)
+    for carrier in (1, -13, 26):
+        tone = np.exp(2j * np.pi * carrier / 64 * n).astype(np.complex64)
+        expected = np.exp(2j * np.pi * carrier / 64 * (n * (1 + ppm * 1e-6) - delay))
+        assert np.abs(phy.resample(tone, delay, ppm) - expected)[20:-20].max() < 0.005
+    assert len(phy.resample(tone[:0], delay, ppm)) == 0
+
+
+def test_the_ideal_receiver_needs_the_whole_frame_and_its_true_length(psdu):
+    sent = psdu(100)
+    samples = phy.modulate(sent, 12, 5)
+    assert phy.decode_ideally(samples, 12, 100) == sent
+    for burst, length in [
+        (samples[:-2], 100),
+        (samples, 99),
+        (samples, 0),
+        (samples * np.nan, 100),
+    ]:
+        assert phy.decode_ideally(burst, 12, length) is None
 
 
 def test_threads_may_share_a_receiver(psdu):

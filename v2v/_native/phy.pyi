@@ -28,6 +28,21 @@ def modulate(psdu_with_fcs: bytes, rate_mbps: float, scrambler_seed: int) -> NDA
 def fade(burst: NDArray[np.complex64], model: str, seed: int) -> NDArray[np.complex64]:
     """A contiguous burst through one realisation of a model, 12 samples late and 32 longer."""
 
+def resample(
+    burst: NDArray[np.complex64], delay_samples: float, clock_ppm: float
+) -> NDArray[np.complex64]:
+    """A contiguous burst, 0 to 1 samples late, from a sample clock up to 1000 ppm fast or slow.
+
+    The length stays the same, so the burst should end with enough silence for a slow clock.
+    """
+
+def decode_ideally(burst: NDArray[np.complex64], rate_mbps: float, psdu_bytes: int) -> bytes | None:
+    """The PSDU of a contiguous frame that starts at the first sample, in a channel of gain 1.
+
+    Nothing is estimated, so this is the baseline for sensitivity in white noise. The result is None
+    if the FCS is bad or the samples end too soon.
+    """
+
 def viterbi_kernel() -> str:
     """The decoder that this processor uses, `avx2` or `portable`. Their results are identical."""
 

@@ -1,4 +1,4 @@
-//! Prints the kernels' speed on one thread, for the table in `docs/phy.md`.
+//! Prints the kernels' speed on one thread, without Python, for profiling.
 //!
 //! `cargo run --release -p v2v-phy --example speed [NAME_FILTER]`
 

@@ -1,5 +1,7 @@
 //! The FCS, the scrambler and the convolutional code. Bytes go out least significant bit first.
 
+use crate::rate::SERVICE_BITS;
+
 const FCS_BYTES: usize = 4;
 
 /// `body` followed by its frame check sequence (9.2.4.8): a PSDU.
@@ -7,7 +9,7 @@ pub fn with_fcs(body: &[u8]) -> Vec<u8> {
     [body, &crc32fast::hash(body).to_le_bytes()].concat()
 }
 
-pub fn fcs_is_good(psdu: &[u8]) -> bool {
+fn fcs_is_good(psdu: &[u8]) -> bool {
     psdu.split_last_chunk::<FCS_BYTES>()
         .is_some_and(|(body, fcs)| crc32fast::hash(body).to_le_bytes() == *fcs)
 }
@@ -45,8 +47,16 @@ pub fn scramble(bytes: &mut [u8], seed: u8) {
 }
 
 /// The seed behind a scrambled SERVICE field, whose first seven bits were zeros (17.3.5.2).
-pub fn scrambler_seed(first_byte: u8) -> Option<u8> {
+fn scrambler_seed(first_byte: u8) -> Option<u8> {
     (1..128).find(|&seed| (SCRAMBLER_BYTES[usize::from(seed)].0 ^ first_byte) & 0x7f == 0)
+}
+
+/// The PSDU in a decoded DATA field, if its FCS is good.
+pub fn descramble_psdu(mut field: Vec<u8>, psdu_bytes: usize) -> Option<Vec<u8>> {
+    let seed = scrambler_seed(field[0])?;
+    scramble(&mut field, seed);
+    let psdu = &field[SERVICE_BITS / 8..][..psdu_bytes];
+    fcs_is_good(psdu).then(|| psdu.to_vec())
 }
 
 /// Outputs A and B for each run of seven input bits, the newest lowest.

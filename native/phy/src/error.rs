@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::clock::MAX_CLOCK_PPM;
 use crate::{MAX_PSDU_BYTES, Rate};
 
 /// An argument out of range, with the value that was given.
@@ -12,6 +13,8 @@ pub enum Error {
     ScramblerSeed(i64),
     SnrDb(f64),
     CfoHz(f64),
+    ClockPpm(f64),
+    DelaySamples(f64),
 }
 
 impl fmt::Display for Error {
@@ -27,6 +30,10 @@ impl fmt::Display for Error {
             Self::ScramblerSeed(seed) => write!(f, "a scrambler seed is 1 to 127, not {seed}"),
             Self::SnrDb(db) => write!(f, "the SNR must be -100 dB or more, not {db}"),
             Self::CfoHz(hz) => write!(f, "the carrier offset must be within +-5 MHz, not {hz} Hz"),
+            Self::ClockPpm(ppm) => {
+                write!(f, "the clock offset must be within +-{MAX_CLOCK_PPM} ppm, not {ppm}")
+            }
+            Self::DelaySamples(delay) => write!(f, "the delay is 0 to 1 samples, not {delay}"),
         }
     }
 }

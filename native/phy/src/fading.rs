@@ -56,7 +56,7 @@ impl Echo {
         };
         let centre = REACH as f64 + delay_ns * 1e-9 * SAMPLE_RATE_HZ;
         Self {
-            filter: std::array::from_fn(|tap| windowed_sinc(tap as f64 - centre) as f32),
+            filter: std::array::from_fn(|tap| windowed_sinc(tap as f64 - centre, REACH) as f32),
             rays: (0..count).map(ray).collect(),
         }
     }
@@ -67,11 +67,12 @@ impl Echo {
     }
 }
 
-fn windowed_sinc(offset: f64) -> f64 {
+/// An interpolating filter's tap, `offset` samples from its centre. It is zero beyond `reach`.
+pub(crate) fn windowed_sinc(offset: f64, reach: usize) -> f64 {
     match offset.abs() {
         0.0 => 1.0,
-        far if far >= REACH as f64 => 0.0,
-        x => (PI * x).sin() / (PI * x) * (FRAC_PI_2 * x / REACH as f64).cos().powi(2),
+        far if far >= reach as f64 => 0.0,
+        x => (PI * x).sin() / (PI * x) * (FRAC_PI_2 * x / reach as f64).cos().powi(2),
     }
 }
 

@@ -14,9 +14,11 @@
 
 mod bins;
 mod channel;
+mod clock;
 mod coding;
 mod error;
 pub mod fading;
+mod ideal;
 mod mapping;
 mod ofdm;
 mod rate;
@@ -27,8 +29,10 @@ mod tx;
 mod viterbi;
 
 pub use channel::Channel;
+pub use clock::resample;
 pub use coding::with_fcs;
 pub use error::Error;
+pub use ideal::decode_ideally;
 pub use ofdm::SAMPLE_RATE_HZ;
 pub use rate::Rate;
 pub use rustfft::num_complex::Complex32;

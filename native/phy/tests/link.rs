@@ -3,10 +3,11 @@
 mod air;
 
 use air::{Link, Random, silence};
-use v2v_phy::fading::{HIGHWAY_NLOS, Path};
-use v2v_phy::{Channel, Complex32, Rate, Receiver};
+use v2v_phy::fading::HIGHWAY_NLOS;
+use v2v_phy::{Channel, Complex32, Rate, Receiver, decode_ideally};
 
 /// The SNR at which an ideal receiver loses 10% of 300-byte frames, slowest rate first.
+/// They come from a simulation that shares no code with this crate.
 const IDEAL_SNR_DB: [f64; 8] = [-0.8, 1.8, 2.3, 4.8, 7.7, 11.1, 15.0, 16.5];
 
 fn mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
@@ -25,6 +26,23 @@ fn every_rate_carries_every_amount_of_padding_and_the_longest_psdu() {
             let found: Vec<_> = frames.iter().map(|f| (&f.psdu, f.rate, f.sample_start)).collect();
             assert_eq!(found, [(&psdu, rate, 0)]);
         }
+    }
+}
+
+#[test]
+fn the_ideal_receiver_is_within_a_third_of_a_db_of_an_independent_one() {
+    for (rate, ideal_db) in Rate::ALL.into_iter().zip(IDEAL_SNR_DB) {
+        let lost = |snr_db| {
+            let (mut random, mut channel) = (Random(2), Channel::new(snr_db, 0.0, 2).unwrap());
+            let is_lost = |_: &usize| {
+                let (psdu, mut samples) = random.frame(300, rate.mbps());
+                channel.apply(&mut samples);
+                decode_ideally(&samples, rate, 300) != Some(psdu)
+            };
+            (0..1000).filter(is_lost).count()
+        };
+        let (below, above) = (lost(ideal_db - 0.33), lost(ideal_db + 0.33));
+        assert!(below > 100 && above < 100, "{below} and {above} at {} Mb/s", rate.mbps());
     }
 }
 
@@ -49,17 +67,22 @@ fn the_longest_frames_survive_any_mix_of_carrier_and_clock_offset() {
 #[test]
 fn the_window_follows_the_clock_between_echoes() {
     // The echo leaves too little of the guard interval for the 4.4 samples of drift.
-    const ECHO: &[Path] = &[(0.0, 0.0, 0.0), (1300.0, -3.0, 0.0)];
-    let link = Link { clock_ppm: 40.0, paths: ECHO, ..Link::new(3.0, 4095) };
-    let frames = link.deliver(25.0, 2, 4);
-    let snrs_db: Vec<_> = frames.iter().map(|frame| frame.snr_db).collect();
-    assert!(snrs_db.len() == 2 && snrs_db.iter().all(|&db| db > 24.0), "{snrs_db:?}");
+    const ECHO_SAMPLES: usize = 13;
+    let mut channel = Channel::new(25.0, 0.0, 4).unwrap();
+    for (_, direct) in (Link { clock_ppm: 40.0, ..Link::new(3.0, 4095) }).bursts(2, 4) {
+        let echo = silence(ECHO_SAMPLES).into_iter().chain(direct.iter().copied());
+        let both = |(direct, echo)| direct * 0.82 + echo * Complex32::new(0.0, 0.58);
+        let mut samples: Vec<Complex32> = direct.iter().zip(echo).map(both).collect();
+        channel.apply(&mut samples);
+        let snrs_db: Vec<_> = Receiver::new().push(&samples).iter().map(|f| f.snr_db).collect();
+        assert!(snrs_db.len() == 1 && snrs_db[0] > 24.0, "{snrs_db:?}");
+    }
 }
 
 #[test]
 fn fading_is_tracked_through_short_and_long_frames() {
     for (bytes, count) in [(300, 60), (2304, 10)] {
-        let link = Link { paths: HIGHWAY_NLOS, ..Link::new(6.0, bytes) };
+        let link = Link { fading: Some(HIGHWAY_NLOS), ..Link::new(6.0, bytes) };
         assert_eq!(link.deliver(15.0, count, 5).len(), count);
     }
 }

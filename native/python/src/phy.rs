@@ -13,9 +13,11 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("MAX_PSDU_BYTES", v2v_phy::MAX_PSDU_BYTES)?;
     module.add("RATES_MBPS", PyTuple::new(module.py(), Rate::ALL.map(Rate::mbps))?)?;
     module.add("FADING_MODELS", PyTuple::new(module.py(), fading::MODELS.map(|model| model.0))?)?;
+    module.add_function(wrap_pyfunction!(decode_ideally, module)?)?;
     module.add_function(wrap_pyfunction!(fade, module)?)?;
     module.add_function(wrap_pyfunction!(frame_samples, module)?)?;
     module.add_function(wrap_pyfunction!(modulate, module)?)?;
+    module.add_function(wrap_pyfunction!(resample, module)?)?;
     module.add_function(wrap_pyfunction!(viterbi_kernel, module)?)?;
     module.add_class::<Channel>()?;
     module.add_class::<Frame>()?;
@@ -72,6 +74,28 @@ fn fade<'py>(
     };
     let (py, burst) = (burst.py(), iq_array("burst", burst)?.to_vec().map_err(value_error)?);
     Ok(PyArray1::from_vec(py, py.detach(|| fading::fade(&burst, paths, seed))))
+}
+
+#[pyfunction]
+fn resample<'py>(
+    burst: &Bound<'py, PyAny>,
+    delay_samples: f64,
+    clock_ppm: f64,
+) -> PyResult<Bound<'py, PyArray1<Complex32>>> {
+    let (py, burst) = (burst.py(), iq_array("burst", burst)?.to_vec().map_err(value_error)?);
+    let samples = py.detach(|| v2v_phy::resample(&burst, delay_samples, clock_ppm));
+    Ok(PyArray1::from_vec(py, samples.map_err(value_error)?))
+}
+
+#[pyfunction]
+fn decode_ideally(
+    burst: &Bound<'_, PyAny>,
+    rate_mbps: f64,
+    psdu_bytes: u32,
+) -> PyResult<Option<Vec<u8>>> {
+    let rate = Rate::from_mbps(rate_mbps).map_err(value_error)?;
+    let (py, burst) = (burst.py(), iq_array("burst", burst)?.to_vec().map_err(value_error)?);
+    Ok(py.detach(|| v2v_phy::decode_ideally(&burst, rate, psdu_bytes as usize)))
 }
 
 #[pyfunction]

@@ -9,7 +9,7 @@ use super::history::{History, Samples};
 use super::sync::Preamble;
 use crate::Rate;
 use crate::bins::{Bins, FFT_SIZE};
-use crate::coding::{fcs_is_good, scramble, scrambler_seed};
+use crate::coding::descramble_psdu;
 use crate::mapping::Mapping;
 use crate::rate::{SERVICE_BITS, TAIL_BITS};
 use crate::signal::{SIGNAL_BITS, Signal};
@@ -114,12 +114,9 @@ impl Decoder {
 
     #[inline(always)]
     fn frame(&self, Signal { rate, psdu_bytes }: Signal) -> Option<Frame> {
-        let mut field = self.viterbi.finish(SERVICE_BITS + 8 * psdu_bytes + TAIL_BITS);
-        let seed = scrambler_seed(field[0])?;
-        scramble(&mut field, seed);
-        let psdu = &field[SERVICE_BITS / 8..][..psdu_bytes];
-        fcs_is_good(psdu).then(|| Frame {
-            psdu: psdu.to_vec(),
+        let field = self.viterbi.finish(SERVICE_BITS + 8 * psdu_bytes + TAIL_BITS);
+        descramble_psdu(field, psdu_bytes).map(|psdu| Frame {
+            psdu,
             rate,
             sample_start: self.start,
             sample_count: rate.frame_samples(psdu_bytes),

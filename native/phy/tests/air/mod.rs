@@ -1,17 +1,9 @@
-//! Simulated propagation for the tests and the examples: fading, delay and a sample-clock offset.
+//! Random frames, and links made of the crate's channel models.
 
 #![allow(dead_code, reason = "each test and example uses a part")]
 
-use std::f64::consts::{PI, TAU};
-
-use v2v_phy::fading::Path;
-use v2v_phy::{Channel, Complex32, Frame, Rate, Receiver, SAMPLE_RATE_HZ, modulate, with_fcs};
-
-pub const DIRECT: &[Path] = &[(0.0, 0.0, 0.0)];
-
-/// Half the length of the interpolating filter.
-const REACH: usize = 16;
-const FILTER_PHASES: usize = 1024;
+use v2v_phy::fading::{Path, fade};
+use v2v_phy::{Channel, Complex32, Frame, Rate, Receiver, modulate, resample, with_fcs};
 
 pub struct Random(pub u64);
 
@@ -23,10 +15,6 @@ impl Random {
 
     pub fn below(&mut self, limit: usize) -> usize {
         self.bits() as usize % limit
-    }
-
-    pub fn uniform(&mut self) -> f64 {
-        self.bits() as f64 / 2_f64.powi(32)
     }
 
     /// A PSDU of `bytes`, FCS included, and its samples.
@@ -45,20 +33,12 @@ pub struct Link {
     /// The offsets change sign from one frame to the next.
     pub cfo_hz: f64,
     pub clock_ppm: f64,
-    pub fractional_delay: bool,
-    pub paths: &'static [Path],
+    pub fading: Option<&'static [Path]>,
 }
 
 impl Link {
     pub fn new(mbps: f64, psdu_bytes: usize) -> Self {
-        Self {
-            mbps,
-            psdu_bytes,
-            cfo_hz: 0.0,
-            clock_ppm: 0.0,
-            fractional_delay: false,
-            paths: DIRECT,
-        }
+        Self { mbps, psdu_bytes, cfo_hz: 0.0, clock_ppm: 0.0, fading: None }
     }
 
     /// Each frame's PSDU, and its noiseless samples between two gaps.
@@ -68,23 +48,15 @@ impl Link {
         seed: u64,
     ) -> impl Iterator<Item = (Vec<u8>, Vec<Complex32>)> {
         let mut random = Random(seed);
-        let filters = filters();
         (0..count).map(move |number| {
             let sign = if number % 2 == 0 { 1.0 } else { -1.0 };
             let (psdu, frame) = random.frame(self.psdu_bytes, self.mbps);
-            let sent = [silence(400 + random.below(200)), frame, silence(200)].concat();
-            let delay = if self.fractional_delay { random.uniform() } else { 0.0 };
-            let total_power: f64 = self.paths.iter().map(|path| 10_f64.powf(path.1 / 10.0)).sum();
-
-            let mut heard = silence(sent.len());
-            for &(delay_ns, power_db, doppler_hz) in self.paths {
-                let delay = delay + delay_ns * 1e-9 * SAMPLE_RATE_HZ;
-                let path = resample(&sent, delay, sign * self.clock_ppm, &filters);
-                let amplitude = (10_f64.powf(power_db / 10.0) / total_power).sqrt() as f32;
-                let gains = fading(&mut random, doppler_hz, sent.len());
-                for ((sum, sample), gain) in heard.iter_mut().zip(path).zip(gains) {
-                    *sum += sample * gain * amplitude;
-                }
+            let mut heard = [silence(400 + random.below(200)), frame, silence(200)].concat();
+            if let Some(paths) = self.fading {
+                heard = fade(&heard, paths, random.bits());
+            }
+            if self.clock_ppm != 0.0 {
+                heard = resample(&heard, 0.0, sign * self.clock_ppm).unwrap();
             }
             Channel::new(f64::INFINITY, sign * self.cfo_hz, 0).unwrap().apply(&mut heard);
             (psdu, heard)
@@ -105,53 +77,4 @@ impl Link {
 
 pub fn silence(samples: usize) -> Vec<Complex32> {
     vec![Complex32::ZERO; samples]
-}
-
-/// A path's gain at each sample, with a mean power of 1: a sum of rays from random directions.
-fn fading(random: &mut Random, doppler_hz: f64, samples: usize) -> Vec<Complex32> {
-    /// Rays turn by under 0.005 rad in this many samples.
-    const HELD_SAMPLES: usize = 8;
-    let count = if doppler_hz == 0.0 { 1 } else { 16 };
-    let mut rays: Vec<_> = (0..count)
-        .map(|_| {
-            let hz = doppler_hz * (random.uniform() * PI / 2.0).cos();
-            let step = Complex32::cis((TAU * hz * HELD_SAMPLES as f64 / SAMPLE_RATE_HZ) as f32);
-            (Complex32::cis((TAU * random.uniform()) as f32) / (count as f32).sqrt(), step)
-        })
-        .collect();
-    let held = std::iter::repeat_with(|| {
-        rays.iter_mut().for_each(|(ray, step)| *ray *= *step);
-        [rays.iter().map(|(ray, _)| ray).sum(); HELD_SAMPLES]
-    });
-    held.flatten().take(samples).collect()
-}
-
-/// Windowed sinc filters, for each fraction of a sample.
-fn filters() -> Vec<[f32; 2 * REACH]> {
-    let tap = |offset: f64| {
-        let sinc = if offset == 0.0 { 1.0 } else { (PI * offset).sin() / (PI * offset) };
-        (sinc * (PI * offset / (2 * REACH) as f64).cos().powi(2)) as f32
-    };
-    let offset = |n: usize, phase: usize| {
-        (n + 1) as f64 - REACH as f64 - phase as f64 / FILTER_PHASES as f64
-    };
-    (0..FILTER_PHASES).map(|phase| std::array::from_fn(|n| tap(offset(n, phase)))).collect()
-}
-
-fn resample(
-    sent: &[Complex32],
-    delay: f64,
-    ppm: f64,
-    filters: &[[f32; 2 * REACH]],
-) -> Vec<Complex32> {
-    if delay == 0.0 && ppm == 0.0 {
-        return sent.to_vec();
-    }
-    let at = |n: usize| {
-        let time = (n as f64 * (1.0 + ppm * 1e-6) - delay).max(0.0);
-        let first = (time as usize + 1).checked_sub(REACH)?;
-        let filter = &filters[(time.fract() * FILTER_PHASES as f64) as usize];
-        Some(sent.get(first..first + 2 * REACH)?.iter().zip(filter).map(|(x, tap)| x * tap).sum())
-    };
-    (0..sent.len()).map(|n| at(n).unwrap_or_default()).collect()
 }
