@@ -1,1 +1,1 @@
-"""Benchmarks. Each counts its successes, and reports CPU time beside a baseline."""
+"""Benchmarks. Each counts its successes, and reports its figure beside a baseline."""

@@ -1,6 +1,8 @@
-"""`v2v bench`: speeds in CPU time, each beside a baseline from the same run."""
+"""`v2v bench`: speeds in CPU time and error rates, each beside a baseline from the same run."""
 
-from typing import Annotated
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
@@ -8,7 +10,27 @@ from v2v.cli.options import Json
 from v2v.errors import InputError
 from v2v.text import choose_from
 
-app = typer.Typer(no_args_is_help=True, help="Measure this host's speed, in CPU time.")
+app = typer.Typer(
+    no_args_is_help=True, help="Measure this host's speed, and the PHY's error rates."
+)
+
+_NEEDED = "snr_db loses 10% of frames; {frames:,} frames a point."
+_LINK = {"phy": "", "rate_mbps": "g", "psdu_bytes": "d", "snr_db": "z.1f"}
+_NOTE = "{phy} ({channel}, {rate_mbps:g} Mb/s, {psdu_bytes} B): {note}."
+# Each PHY benchmark's heading and columns.
+_PHY_TABLES = {
+    "speed": (
+        "Speed, in megasamples per CPU-second. Real time is 10.",
+        {"phy": "", "engine": "", "rate_mbps": "g", "busy": ".0%", "frames": ",", "decoded": ","}
+        | {"ms_per_cpu_s": ".1f", "times_peer": ".1f"},
+    ),
+    "awgn": (f"White noise: {_NEEDED}", _LINK | {"above_ideal_db": "z.1f"}),
+    "fading": (f"Fading: {_NEEDED}", {"channel": ""} | _LINK | {"errors_at_20_db": ".1%"}),
+    "offset": (
+        f"Carrier and clock offset: {_NEEDED}",
+        _LINK | {"offset_ppm": "g", "offset_cost_db": "z.1f"},
+    ),
+}
 
 
 @app.command()
@@ -24,11 +46,7 @@ def receive(
     from v2v.bench.receive import measure
     from v2v.cli.tables import show_records
 
-    known = registry.scheme_names()
-    names = [name.strip() for name in schemes.lower().split(",")] if schemes else known
-    for name in names:
-        if name not in known:
-            raise InputError(f"--schemes: `{name}` is not a scheme. {choose_from(name, known)}")
+    names = _chosen("--schemes", schemes, "scheme", registry.scheme_names())
     formats = {"scheme": "", "policy": "", "workload": "", "messages": ",", "valid": ","}
     formats |= {"per_cpu_s": ",", "of_primitive": ".0%", "of_openssl": ".0%"}
     show_records(measure(names, messages), as_json, formats)
@@ -36,19 +54,72 @@ def receive(
 
 @app.command()
 def phy(
-    seconds: Annotated[float, typer.Option(min=0.2, max=60, help="Of air, for each row.")] = 5,
+    only: Annotated[
+        str | None,
+        typer.Option(metavar="A,B", help=f"Of {', '.join(_PHY_TABLES)}.", show_default="all"),
+    ] = None,
+    seconds: Annotated[
+        float, typer.Option(min=0.2, max=60, help="Of air, for each row of speed.")
+    ] = 5,
+    frames: Annotated[
+        int, typer.Option(min=20, max=1_000_000, help="For each point of an error rate.")
+    ] = 300,
+    seed: Annotated[int, typer.Option(min=0, help="For the error rates' frames and noise.")] = 1,
+    curves: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Write whole error-rate curves here, as CSV and SVG."),
+    ] = None,
     as_json: Json = False,
 ) -> None:
-    """Megasamples per CPU-second through each 802.11p receiver. Real time is 10."""
-    from v2v.bench.phy import measure
+    """Speed and frame errors of each 802.11p receiver, on the same samples."""
+    from v2v import phys
+    from v2v.bench.phy import speed
+    from v2v.bench.phy.error_rates import ErrorRates
+    from v2v.radio import backends
+
+    names = _chosen("--only", only, "benchmark", list(_PHY_TABLES))
+    if curves:
+        _make_folder(curves, names)
+    # The built-in kernel needs no GNU Radio.
+    rates = ErrorRates(backends.available() or [phys.BUILTIN], frames, seed)
+    for name in names:
+        rows = speed.measure(seconds) if name == "speed" else rates.rows(name)
+        _show_phy(name, rows, frames, as_json)
+        if curves and name != "speed":
+            from v2v.bench.phy.curves import write
+
+            write(curves, name, rates.curves(name))
+
+
+def _chosen(option: str, given: str | None, noun: str, known: Sequence[str]) -> list[str]:
+    names = [name.strip() for name in given.lower().split(",")] if given else list(known)
+    for name in names:
+        if name not in known:
+            raise InputError(f"{option}: `{name}` is not a {noun}. {choose_from(name, known)}")
+    return names
+
+
+def _make_folder(curves: Path, benchmarks: Sequence[str]) -> None:
+    if set(benchmarks) == {"speed"}:
+        raise InputError("--curves: speed has no curves. Add another benchmark to --only.")
+    try:
+        curves.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"--curves: cannot make the folder {curves}: {error.strerror}.") from None
+
+
+def _show_phy(
+    benchmark: str, rows: Iterable[Mapping[str, Any]], frames: int, as_json: bool
+) -> None:
     from v2v.cli.tables import show_records
 
-    formats = {
-        "phy": "",
-        "engine": "",
-        "rate_mbps": "g",
-        "busy": ".0%",
-        "frames": ",",
-        "decoded": ",",
-    }
-    show_records(measure(seconds), as_json, formats | {"ms_per_cpu_s": ".1f"})
+    heading, formats = _PHY_TABLES[benchmark]
+    if as_json:
+        show_records(rows, as_json, formats)
+        return
+    print(heading.format(frames=frames), flush=True)
+    rows = list(rows)
+    show_records(rows, as_json, formats)
+    # Under the table, which has no room for them in 80 columns.
+    notes = dict.fromkeys(_NOTE.format_map(row) for row in rows if row["note"])
+    print(*notes, "", sep="\n")
