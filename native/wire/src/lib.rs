@@ -7,6 +7,7 @@ pub mod certificate;
 mod coer;
 pub mod der;
 mod keys;
+pub mod messages;
 mod octets;
 pub mod spdu;
 pub mod units;
