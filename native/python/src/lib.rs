@@ -4,6 +4,7 @@ use pyo3::prelude::*;
 
 mod bsm;
 mod phy;
+mod ts103097;
 mod wire;
 
 type Register = fn(&Bound<'_, PyModule>) -> PyResult<()>;
@@ -11,7 +12,8 @@ type Register = fn(&Bound<'_, PyModule>) -> PyResult<()>;
 #[pymodule]
 fn _native(root: &Bound<'_, PyModule>) -> PyResult<()> {
     let py = root.py();
-    let parts: [(&str, Register); 2] = [("phy", phy::register), ("wire", wire::register)];
+    let parts: [(&str, Register); 3] =
+        [("phy", phy::register), ("ts103097", ts103097::register), ("wire", wire::register)];
     for (name, register) in parts {
         let path = format!("v2v._native.{name}");
         let part = PyModule::new(py, &path)?;

@@ -10,6 +10,7 @@ mod keys;
 pub mod messages;
 mod octets;
 pub mod spdu;
+pub mod ts103097;
 pub mod units;
 mod uper;
 pub mod wsm;
