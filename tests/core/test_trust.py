@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from v2v._native.wire import der_signature, read_certificate
-from v2v.crypto.ecdsa import EcdsaP256
+from v2v.crypto.ecdsa import P256
 from v2v.model import MS, SECOND
 from v2v.pki import trust
 from v2v.pki.authority import CERTIFICATE, ISSUER, ROOT, SECRET_KEY, issue
@@ -23,7 +23,7 @@ P256_ORDER = 0xFFFFFFFF00000000FFFFFFFFFFFFFFFFBCE6FAADA7179E84F3B9CAC2FC632551
 
 
 def make(issuer, permissions, start_h=-1, hours=10):
-    return issue(EcdsaP256(), issuer, None, START_NS + start_h * HOUR_NS, hours, permissions)
+    return issue(P256, issuer, None, START_NS + start_h * HOUR_NS, hours, permissions)
 
 
 def outcome(root, issuer, vehicle):

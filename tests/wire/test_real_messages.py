@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from v2v._native import wire
-from v2v.crypto.ecdsa import EcdsaP256
+from v2v.crypto.ecdsa import P256
 from v2v.wire.ieee1609dot2 import from_time64, hashed_id8, signing_input
 
 ETHERNET_BYTES = 14
@@ -84,7 +84,7 @@ def test_security_headers(shared, name):
 
 def test_our_signing_input_and_clock_are_those_of_a_real_unit(shared):
     (known,) = json.loads((shared / "wire/us-2023-bsm.json").read_text())["certificates"].values()
-    verify = EcdsaP256().verifier(bytes.fromhex(known["recovered_key"]))
+    verify = P256.verifier(bytes.fromhex(known["recovered_key"]))
     messages = [(wire.read_spdu(data), frame) for data, frame in paired(shared, "us-2023-bsm.pcap")]
     certificate = next(signed.certificates[0] for signed, _ in messages if signed.certificates)
     for signed, frame in messages:
@@ -98,7 +98,7 @@ def test_a_real_root_verifies_itself(shared):
     root = wire.read_certificate((shared / "wire/us-root.oer").read_bytes())
     assert hashed_id8(root.canonical).hex() == "7ac9efd3cc396921" and root.issuer is None
     message = signing_input(root.to_be_signed, sha256().digest())
-    assert EcdsaP256().verifier(root.key[1])(message, root.signature[1])
+    assert P256.verifier(root.key[1])(message, root.signature[1])
 
 
 def test_wsmp_extensions_and_trailing_octets(shared):

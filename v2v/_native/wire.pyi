@@ -13,9 +13,13 @@ class Signed:
     hash: int
     to_be_signed: bytes
     payload: bytes
+    plain: bool  # False if the payload is encrypted, or was left out.
     psid: int
     generation_us: int | None
     expiry_us: int | None
+    location_deg: tuple[float, float] | None
+    requests: list[bytes]  # The HashedId3 of certificates that the sender lacks.
+    requested_certificate: bytes | None
     signer: bytes | None
     certificates: list[bytes]
     signature_tag: int
@@ -36,15 +40,28 @@ class IssuePermission:
     for_applications: bool
 
 @final
+class Region:
+    def contains(self, lat_deg: float, lon_deg: float) -> bool | None:
+        """None for a country or part of one, which would take a map."""
+
+@final
 class Certificate:
     """`key` and `signature` are the index of their ASN.1 alternative, and the value."""
 
     canonical: bytes
     to_be_signed: bytes
     issuer: bytes | None
+    issuer_hash: int  # The `HashAlgorithm` of the issuer's signature,
+    hash: int  # and of this certificate's HashedId8 and what it signs.
+    linkage: tuple[int, bytes] | None  # The period i, and the linkage value.
+    craca_id: bytes
+    crl_series: int
     start_us: int
     end_us: int
+    region: Region | None
     psids: list[int]
+    encryption_key: tuple[int, bytes] | None
+    reconstruction: bytes | None  # An implicit certificate's point, in place of `key`.
     issue_permissions: list[IssuePermission]
     key: tuple[int, bytes] | None
     signature: tuple[int, bytes] | None
@@ -107,6 +124,6 @@ def spdu_length(data: bytes) -> int:
     """The length of the `Ieee1609Dot2Data` at the start of `data`."""
 
 def der_signature(r_and_s: bytes) -> bytes:
-    """A 64-byte ECDSA signature as DER."""
+    """An ECDSA signature as DER. Raises ValueError if it cannot be cut in two."""
 
 def read_certificate(data: bytes) -> Certificate: ...

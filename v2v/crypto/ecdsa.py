@@ -1,4 +1,4 @@
-"""ECDSA on NIST P-256, through `cryptography`."""
+"""ECDSA on the NIST and Brainpool curves, through `cryptography`."""
 
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives import hashes, serialization
@@ -7,42 +7,71 @@ from cryptography.hazmat.primitives.asymmetric import ec, utils
 from v2v._native.wire import der_signature
 from v2v.crypto import Sign, Verify
 
-_CURVE = ec.SECP256R1()
-_ECDSA = ec.ECDSA(hashes.SHA256())
-_SCALAR_BYTES = 32
 
+class Ecdsa:
+    """Keys are a scalar and a compressed point, and a signature is r then s."""
 
-class EcdsaP256:
-    name = "ecdsa-p256"
     library = "cryptography"
-    tag = 0
-    key_bytes = 1 + _SCALAR_BYTES
-    signature_bytes = 2 * _SCALAR_BYTES
+
+    def __init__(
+        self, name: str, tag: int, curve: ec.EllipticCurve, hash: hashes.HashAlgorithm
+    ) -> None:
+        self.name, self.tag, self.curve = name, tag, curve
+        self.scalar_bytes = -(-curve.key_size // 8)
+        self.key_bytes = 1 + self.scalar_bytes
+        self.signature_bytes = 2 * self.scalar_bytes
+        self._ecdsa = ec.ECDSA(hash)
+
+    def with_hash(self, hash: hashes.HashAlgorithm) -> "Ecdsa":
+        return Ecdsa(self.name, self.tag, self.curve, hash)
 
     def generate(self) -> tuple[bytes, bytes]:
-        key = ec.generate_private_key(_CURVE)
-        point = key.public_key().public_bytes(
-            serialization.Encoding.X962, serialization.PublicFormat.CompressedPoint
-        )
-        return key.private_numbers().private_value.to_bytes(_SCALAR_BYTES), point
+        key = ec.generate_private_key(self.curve)
+        return key.private_numbers().private_value.to_bytes(self.scalar_bytes), _point(key)
+
+    def public_key(self, secret_key: bytes) -> bytes:
+        return _point(self._private(secret_key))
+
+    def _private(self, secret_key: bytes) -> ec.EllipticCurvePrivateKey:
+        return ec.derive_private_key(int.from_bytes(secret_key), self.curve)
 
     def signer(self, secret_key: bytes) -> Sign:
-        key = ec.derive_private_key(int.from_bytes(secret_key), _CURVE)
+        key, size, ecdsa = self._private(secret_key), self.scalar_bytes, self._ecdsa
 
         def sign(message: bytes) -> bytes:
-            r, s = utils.decode_dss_signature(key.sign(message, _ECDSA))
-            return r.to_bytes(_SCALAR_BYTES) + s.to_bytes(_SCALAR_BYTES)
+            r, s = utils.decode_dss_signature(key.sign(message, ecdsa))
+            return r.to_bytes(size) + s.to_bytes(size)
 
         return sign
 
     def verifier(self, public_key: bytes) -> Verify:
-        key = ec.EllipticCurvePublicKey.from_encoded_point(_CURVE, public_key)
+        key = ec.EllipticCurvePublicKey.from_encoded_point(self.curve, public_key)
+        size, ecdsa = self.signature_bytes, self._ecdsa
 
         def verify(message: bytes, signature: bytes) -> bool:
+            if len(signature) != size:
+                return False
             try:
-                key.verify(der_signature(signature), message, _ECDSA)
+                key.verify(der_signature(signature), message, ecdsa)
             except InvalidSignature:
                 return False
             return True
 
         return verify
+
+
+def _point(key: ec.EllipticCurvePrivateKey) -> bytes:
+    return key.public_key().public_bytes(
+        serialization.Encoding.X962, serialization.PublicFormat.CompressedPoint
+    )
+
+
+P256 = Ecdsa("ecdsa-p256", 0, ec.SECP256R1(), hashes.SHA256())
+BRAINPOOL_P256 = Ecdsa("ecdsa-brainpoolp256r1", 1, ec.BrainpoolP256R1(), hashes.SHA256())
+BRAINPOOL_P384 = Ecdsa("ecdsa-brainpoolp384r1", 2, ec.BrainpoolP384R1(), hashes.SHA384())
+P384 = Ecdsa("ecdsa-p384", 3, ec.SECP384R1(), hashes.SHA384())
+# IEEE 1609.2 has no alternative for these two, so their tags are ours.
+P192 = Ecdsa("ecdsa-p192", 10, ec.SECP192R1(), hashes.SHA256())
+P224 = Ecdsa("ecdsa-p224", 11, ec.SECP224R1(), hashes.SHA256())
+
+BY_TAG = {one.tag: one for one in (P192, P224, P256, P384, BRAINPOOL_P256, BRAINPOOL_P384)}

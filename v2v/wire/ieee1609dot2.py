@@ -1,7 +1,7 @@
 """IEEE 1609.2 secured data and explicit certificates, in COER (ITU-T X.696)."""
 
 from collections.abc import Sequence
-from hashlib import sha256
+from hashlib import sha256, sha384
 
 from v2v.model import SECOND
 
@@ -10,7 +10,10 @@ _EPOCH_NS = (1_072_915_200 - 5) * SECOND
 
 NIST_P256 = 0
 """The index of ECDSA P-256 in `Signature` and `PublicVerificationKey`."""
-SHA256 = 0
+SHA256, SHA384 = 0, 1
+HASHES = (sha256, sha384)
+"""By the index of their `HashAlgorithm`."""
+_WIDE_TAGS = (2, 3)
 
 
 def to_time64(unix_ns: int) -> int:
@@ -21,13 +24,23 @@ def from_time64(time64_us: int) -> int:
     return time64_us * 1000 + _EPOCH_NS
 
 
-def hashed_id8(certificate: bytes) -> bytes:
-    return sha256(certificate).digest()[-8:]
+def hash_for(tag: int) -> int:
+    """The `HashAlgorithm` that goes with a kind of key."""
+    return SHA384 if tag in _WIDE_TAGS else SHA256
+
+
+def certificate_hash(certificate: bytes, tag: int = NIST_P256) -> bytes:
+    """`tag` is that of the certificate's own key."""
+    return HASHES[hash_for(tag)](certificate).digest()
+
+
+def hashed_id8(certificate: bytes, tag: int = NIST_P256) -> bytes:
+    return certificate_hash(certificate, tag)[-8:]
 
 
 def signing_input(to_be_signed: bytes, signer_hash: bytes) -> bytes:
-    """What a signature covers (5.3.1), given the SHA-256 of the signer's certificate."""
-    return sha256(to_be_signed).digest() + signer_hash
+    """What a signature covers (5.3.1), given the hash of the signer's certificate."""
+    return HASHES[len(signer_hash) > 32](to_be_signed).digest() + signer_hash
 
 
 def _sized(octets: bytes) -> bytes:

@@ -3,6 +3,7 @@
 use pyo3::prelude::*;
 
 mod bsm;
+mod curve;
 mod phy;
 mod ts103097;
 mod wire;
@@ -12,9 +13,13 @@ type Register = fn(&Bound<'_, PyModule>) -> PyResult<()>;
 #[pymodule]
 fn _native(root: &Bound<'_, PyModule>) -> PyResult<()> {
     let py = root.py();
-    let parts: [(&str, Register); 3] =
-        [("phy", phy::register), ("ts103097", ts103097::register), ("wire", wire::register)];
-    for (name, register) in parts {
+    let parts: &[(&str, Register)] = &[
+        ("curve", curve::register),
+        ("phy", phy::register),
+        ("ts103097", ts103097::register),
+        ("wire", wire::register),
+    ];
+    for &(name, register) in parts {
         let path = format!("v2v._native.{name}");
         let part = PyModule::new(py, &path)?;
         register(&part)?;

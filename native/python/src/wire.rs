@@ -4,8 +4,9 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use pyo3::{IntoPyObjectExt, create_exception};
+use v2v_wire::certificate::Id;
 use v2v_wire::spdu::Spdu;
-use v2v_wire::{Tagged, certificate, der, spdu, wsm};
+use v2v_wire::{Tagged, certificate, der, region, spdu, wsm};
 
 use crate::bsm::Bsm;
 
@@ -24,9 +25,13 @@ struct Signed {
     hash: u8,
     to_be_signed: Py<PyBytes>,
     payload: Py<PyBytes>,
+    plain: bool,
     psid: u64,
     generation_us: Option<u64>,
     expiry_us: Option<u64>,
+    location_deg: Option<(f64, f64)>,
+    requests: Vec<Py<PyBytes>>,
+    requested_certificate: Option<Py<PyBytes>>,
     signer: Option<Py<PyBytes>>,
     certificates: Vec<Py<PyBytes>>,
     signature_tag: u8,
@@ -48,14 +53,33 @@ struct IssuePermission {
     for_applications: bool,
 }
 
+#[pyclass(frozen, module = "v2v._native.wire")]
+#[derive(Clone)]
+struct Region(region::Region);
+
+#[pymethods]
+impl Region {
+    fn contains(&self, lat_deg: f64, lon_deg: f64) -> Option<bool> {
+        self.0.contains(lat_deg, lon_deg)
+    }
+}
+
 #[pyclass(frozen, get_all, module = "v2v._native.wire")]
 struct Certificate {
     canonical: Py<PyBytes>,
     to_be_signed: Py<PyBytes>,
     issuer: Option<Py<PyBytes>>,
+    issuer_hash: u8,
+    hash: u8,
+    linkage: Option<(u16, Vec<u8>)>,
+    craca_id: Py<PyBytes>,
+    crl_series: u16,
     start_us: u64,
     end_us: u64,
+    region: Option<Region>,
     psids: Vec<u64>,
+    encryption_key: Option<(u8, Vec<u8>)>,
+    reconstruction: Option<Py<PyBytes>>,
     issue_permissions: Vec<IssuePermission>,
     key: Option<(u8, Vec<u8>)>,
     signature: Option<(u8, Vec<u8>)>,
@@ -82,10 +106,15 @@ fn read_spdu(py: Python<'_>, data: &[u8]) -> PyResult<Py<PyAny>> {
     match spdu::read(data).map_err(refuse)? {
         Spdu::Unsecured(payload) => Ok(bytes(py, payload).into_any()),
         Spdu::Other(tag, content) => Other { tag, content: bytes(py, content) }.into_py_any(py),
+        Spdu::Encrypted(content) => Other { tag: 2, content: bytes(py, content) }.into_py_any(py),
         Spdu::Signed(signed) => Signed {
             hash: signed.hash,
             to_be_signed: bytes(py, signed.to_be_signed),
             payload: bytes(py, signed.payload),
+            plain: signed.plain,
+            location_deg: signed.location.map(region::degrees),
+            requests: signed.requests.iter().map(|digest| bytes(py, digest)).collect(),
+            requested_certificate: signed.requested_certificate.map(|octets| bytes(py, &octets)),
             psid: signed.psid,
             generation_us: signed.generation_us,
             expiry_us: signed.expiry_us,
@@ -109,6 +138,14 @@ fn read_certificate(py: Python<'_>, data: &[u8]) -> PyResult<Certificate> {
         for_applications: permission.for_applications,
     };
     Ok(Certificate {
+        hash: read.hash(),
+        issuer_hash: read.issuer_hash,
+        linkage: if let Id::Linkage { i, value } = read.id { Some((i, value)) } else { None },
+        craca_id: bytes(py, &read.craca_id),
+        crl_series: read.crl_series,
+        region: read.region.map(Region),
+        encryption_key: read.encryption_key.map(pair),
+        reconstruction: read.reconstruction.map(|point| bytes(py, &point)),
         canonical: bytes(py, &read.canonical),
         to_be_signed: bytes(py, &read.to_be_signed),
         issuer: read.issuer.map(|digest| bytes(py, &digest)),
@@ -123,7 +160,7 @@ fn read_certificate(py: Python<'_>, data: &[u8]) -> PyResult<Certificate> {
 
 #[pyfunction]
 fn der_signature(r_and_s: &[u8]) -> PyResult<Vec<u8>> {
-    Ok(der::signature(r_and_s.try_into()?))
+    der::signature(r_and_s).ok_or_else(|| PyValueError::new_err("not an ECDSA signature"))
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
@@ -132,6 +169,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Certificate>()?;
     module.add_class::<IssuePermission>()?;
     module.add_class::<Other>()?;
+    module.add_class::<Region>()?;
     module.add_class::<Signed>()?;
     module.add_function(wrap_pyfunction!(der_signature, module)?)?;
     module.add_function(wrap_pyfunction!(read_certificate, module)?)?;

@@ -1,7 +1,8 @@
 //! IEEE 1609.2 certificates (6.4).
 
-use crate::keys::Edits;
+use crate::keys::{Edits, WIDE_TAGS};
 use crate::octets::Octets;
+use crate::region::{Region, region};
 use crate::{Result, Tagged};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -12,15 +13,46 @@ pub struct Certificate {
     pub to_be_signed: Vec<u8>,
     /// The issuer's HashedId8, or none for a self-signed certificate.
     pub issuer: Option<Vec<u8>>,
+    /// The `HashAlgorithm` of the issuer's signature and HashedId8: 0 is SHA-256, 1 SHA-384.
+    pub issuer_hash: u8,
+    pub id: Id,
+    /// The HashedId3 of the authority that may revoke it, and the series of its lists.
+    pub craca_id: Vec<u8>,
+    pub crl_series: u16,
     /// The validity period, as Time64.
     pub start_us: u64,
     pub end_us: u64,
+    /// The alternative of `Duration`, and its value.
+    pub duration: (u8, u16),
+    pub region: Option<Region>,
     /// The PSIDs of `appPermissions`.
     pub psids: Vec<u64>,
+    /// The service-specific permissions of each of those.
+    pub ssps: Vec<Option<Vec<u8>>>,
     pub issue_permissions: Vec<IssuePermission>,
+    pub encryption_key: Option<Tagged>,
     /// None for an implicit certificate, whose key must be reconstructed.
     pub key: Option<Tagged>,
+    /// An implicit certificate's compressed point, on its issuer's curve.
+    pub reconstruction: Option<Vec<u8>>,
     pub signature: Option<Tagged>,
+}
+
+impl Certificate {
+    /// The `HashAlgorithm` of this certificate's own HashedId8, and of what it signs (6.4.3).
+    pub fn hash(&self) -> u8 {
+        u8::from(self.key.as_ref().is_some_and(|key| WIDE_TAGS.contains(&key.tag)))
+    }
+}
+
+/// A `CertificateId`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Id {
+    Linkage { i: u16, value: Vec<u8> },
+    Name(Vec<u8>),
+    Binary(Vec<u8>),
+    None,
+    Unknown,
 }
 
 /// One `PsidGroupPermissions`.
@@ -54,40 +86,40 @@ pub(crate) fn certificate(input: &mut Octets) -> Result<Certificate> {
         return input.fail("certificate version is not 3");
     }
     let explicit = input.octet()? == 0;
-    let issuer = match input.choice()? {
-        0 => Some(input.take(8)?.to_vec()),
-        1 => input.skip(1).map(|()| None)?,
-        _ => Some(input.sized()?.to_vec()),
+    let (issuer, issuer_hash) = match input.choice()? {
+        0 => (Some(input.take(8)?.to_vec()), 0),
+        1 => (None, input.octet()?),
+        // The extensions follow `HashAlgorithm`: SHA-384, then SM3.
+        tag => (Some(input.sized()?.to_vec()), tag - 1),
     };
 
     let to_be_signed_start = input.position;
     let mut present = input.preamble()?;
     let extended = present.next();
-    skip_id(input)?;
-    input.skip(3 + 2)?; // cracaId, crlSeries
+    let id = id(input)?;
+    let (craca_id, crl_series) = (input.take(3)?.to_vec(), input.uint(2)? as u16);
     let start_us = input.uint(4)? * 1_000_000;
-    let Some(unit_us) = DURATION_UNITS_US.get(usize::from(input.choice()?)) else {
+    let duration = (input.choice()?, input.uint(2)? as u16);
+    let Some(unit_us) = DURATION_UNITS_US.get(usize::from(duration.0)) else {
         return input.fail("unknown unit of duration");
     };
-    let end_us = start_us + input.uint(2)? * unit_us;
-    if present.next() {
-        skip_region(input)?;
-    }
+    let end_us = start_us + u64::from(duration.1) * unit_us;
+    let region = present.next().then(|| region(input)).transpose()?;
     if present.next() {
         input.skip(1)?; // assuranceLevel
     }
-    let psids = if present.next() { input.list(psid_ssp)? } else { Vec::new() };
+    let permitted = if present.next() { input.list(psid_ssp)? } else { Vec::new() };
+    let (psids, ssps) = permitted.into_iter().unzip();
     let issue_permissions = if present.next() { input.list(issue_permission)? } else { Vec::new() };
     if present.next() {
         input.list(issue_permission)?; // certRequestPermissions
     }
     present.next(); // canRequestRollover is NULL
-    if present.next() {
-        input.skip_public_encryption_key(&mut edits)?;
-    }
-    let key = match input.choice()? {
-        0 => Some(input.public_key(&mut edits)?),
-        1 => input.public_point(&mut edits).map(|_| None)?,
+    let encryption_key =
+        present.next().then(|| input.public_encryption_key(&mut edits)).transpose()?;
+    let (key, reconstruction) = match input.choice()? {
+        0 => (Some(input.public_key(&mut edits)?), None),
+        1 => (None, Some(input.public_point(false, &mut edits)?)),
         _ => return input.fail("unknown kind of verification key"),
     };
     if extended {
@@ -98,66 +130,53 @@ pub(crate) fn certificate(input: &mut Octets) -> Result<Certificate> {
     if signed != explicit || key.is_some() != explicit {
         return input.fail("a certificate is explicit if and only if it has a key and a signature");
     }
-    let signature = if signed { Some(input.signature(&mut edits)?) } else { None };
+    let signature = if signed { Some(input.signature(&mut edits)?.0) } else { None };
     Ok(Certificate {
         canonical: input.canonical_since(start, &edits),
         to_be_signed,
         issuer,
+        issuer_hash,
+        id,
+        craca_id,
+        crl_series,
         start_us,
         end_us,
+        duration,
+        region,
         psids,
+        ssps,
         issue_permissions,
+        encryption_key,
         key,
+        reconstruction,
         signature,
     })
 }
 
-fn skip_id(input: &mut Octets) -> Result<()> {
-    match input.choice()? {
+fn id(input: &mut Octets) -> Result<Id> {
+    Ok(match input.choice()? {
         0 => {
             let grouped = input.preamble()?.next();
-            input.skip(2 + 9 + if grouped { 4 + 9 } else { 0 })
+            let id = Id::Linkage { i: input.uint(2)? as u16, value: input.take(9)?.to_vec() };
+            input.skip(if grouped { 4 + 9 } else { 0 })?;
+            id
         }
-        3 => Ok(()),
-        _ => input.skip_sized(),
-    }
+        1 => Id::Name(input.sized()?.to_vec()),
+        2 => Id::Binary(input.sized()?.to_vec()),
+        3 => Id::None,
+        _ => input.skip_sized().map(|()| Id::Unknown)?,
+    })
 }
 
-fn skip_region(input: &mut Octets) -> Result<()> {
-    const LOCATION: usize = 8;
-    match input.choice()? {
-        0 => input.skip(LOCATION + 2),
-        1 => input.skip_list(|input| input.skip(2 * LOCATION)),
-        2 => input.skip_list(|input| input.skip(LOCATION)),
-        3 => input.skip_list(skip_identified_region),
-        _ => input.skip_sized(),
-    }
-}
-
-fn skip_identified_region(input: &mut Octets) -> Result<()> {
-    let form = input.choice()?;
-    if form > 2 {
-        return input.skip_sized();
-    }
-    input.skip(2)?; // country
-    match form {
-        0 => Ok(()),
-        1 => input.skip_list(|input| input.skip(1)),
-        _ => input.skip_list(|input| {
-            input.skip(1)?;
-            input.skip_list(|input| input.skip(2))
-        }),
-    }
-}
-
-fn psid_ssp(input: &mut Octets) -> Result<u64> {
+fn psid_ssp(input: &mut Octets) -> Result<(u64, Option<Vec<u8>>)> {
     let has_ssp = input.preamble()?.next();
     let psid = input.unsigned()?;
-    if has_ssp {
-        input.choice()?;
-        input.skip_sized()?;
+    if !has_ssp {
+        return Ok((psid, None));
     }
-    Ok(psid)
+    // A `bitmapSsp` is an extension, so its own length follows that of the open type.
+    let (skipped, octets) = (usize::from(input.choice()? == 1), input.sized()?);
+    Ok((psid, Some(octets.get(skipped..).unwrap_or_default().to_vec())))
 }
 
 fn psid_ssp_range(input: &mut Octets) -> Result<u64> {

@@ -27,13 +27,18 @@ impl<'a> Octets<'a> {
         }
     }
 
-    /// A length and that many octets: a string of variable size, or an open type.
-    pub fn sized(&mut self) -> Result<&'a [u8]> {
+    pub fn length(&mut self) -> Result<usize> {
         let length = match self.octet()? {
             short @ 0..0x80 => u64::from(short),
             long => self.uint(usize::from(long & 0x7f))?,
         };
-        self.take(usize::try_from(length).unwrap_or(usize::MAX))
+        Ok(usize::try_from(length).unwrap_or(usize::MAX))
+    }
+
+    /// A length and that many octets: a string of variable size, or an open type.
+    pub fn sized(&mut self) -> Result<&'a [u8]> {
+        let length = self.length()?;
+        self.take(length)
     }
 
     pub fn skip_sized(&mut self) -> Result<()> {
@@ -66,11 +71,16 @@ impl<'a> Octets<'a> {
     }
 
     /// The extension additions of a SEQUENCE: a bitmap, then an open type per set bit.
-    pub fn skip_extensions(&mut self) -> Result<()> {
+    pub fn extensions(&mut self, mut take: impl FnMut(usize, &'a [u8])) -> Result<()> {
         let Some((_unused_bits, bitmap)) = self.sized()?.split_first() else {
             return self.fail("empty extension bitmap");
         };
-        let present: u32 = bitmap.iter().map(|octet| octet.count_ones()).sum();
-        (0..present).try_for_each(|_| self.skip_sized())
+        (0..8 * bitmap.len())
+            .filter(|index| bitmap[index / 8] & (0x80 >> (index % 8)) != 0)
+            .try_for_each(|index| self.sized().map(|octets| take(index, octets)))
+    }
+
+    pub fn skip_extensions(&mut self) -> Result<()> {
+        self.extensions(|_, _| ())
     }
 }

@@ -19,60 +19,97 @@ pub(crate) type Edits = Vec<(Range<usize>, Vec<u8>)>;
 
 /// Alternatives 0 and 1 are the 256-bit curves; the later ones are open types.
 const LAST_ROOT_TAG: u8 = 1;
-const FIELD_OCTETS: usize = 32;
+/// brainpoolP384r1 and NIST P-384, which go with SHA-384.
+pub const WIDE_TAGS: [u8; 2] = [2, 3];
+const NARROW: usize = 32;
+const WIDE: usize = 48;
 const X_ONLY: u8 = 0;
+const UNCOMPRESSED: u8 = 4;
 
-impl Octets<'_> {
-    /// An `EccP256CurvePoint`, as its compressed form (2 or 3, as in SEC 1) or `X_ONLY`, then x.
-    fn point(&mut self) -> Result<Vec<u8>> {
-        let (form, x) = match self.choice()? {
-            form @ (X_ONLY | 2 | 3) => (form, self.take(FIELD_OCTETS)?),
-            4 => {
-                let (x, y) = self.take(2 * FIELD_OCTETS)?.split_at(FIELD_OCTETS);
-                (2 + (y[FIELD_OCTETS - 1] & 1), x)
+/// A curve point: its alternative as sent, its compressed form (2 or 3) or `X_ONLY`, and x.
+struct Point<'a> {
+    sent_as: u8,
+    form: u8,
+    x: &'a [u8],
+}
+
+impl<'a> Octets<'a> {
+    fn point(&mut self, size: usize) -> Result<Point<'a>> {
+        match self.choice()? {
+            form @ (X_ONLY | 2 | 3) => Ok(Point { sent_as: form, form, x: self.take(size)? }),
+            UNCOMPRESSED => {
+                let (x, y) = self.take(2 * size)?.split_at(size);
+                Ok(Point { sent_as: UNCOMPRESSED, form: 2 + (y[size - 1] & 1), x })
             }
-            _ => return self.fail("not a curve point"),
-        };
-        Ok([&[form], x].concat())
+            _ => self.fail("not a curve point"),
+        }
     }
 
-    fn note_canonical(&self, start: usize, form: u8, x: &[u8], edits: &mut Edits) {
-        if self.since(start)[0] != 0x80 | form {
-            edits.push((start..self.position, [&[0x80 | form], x].concat()));
+    /// A point and `scalars` more fields. On a 384-bit curve they are inside an open type.
+    fn point_and(
+        &mut self,
+        wide: bool,
+        scalars: usize,
+        canonical_form: fn(&Point) -> u8,
+        edits: &mut Edits,
+    ) -> Result<(Point<'a>, &'a [u8])> {
+        let start = self.position;
+        let size = if wide { WIDE } else { NARROW };
+        let length = if wide { Some(self.length()?) } else { None };
+        let inside = self.position;
+        let (point, rest) = (self.point(size)?, self.take(scalars * size)?);
+        if length.is_some_and(|length| length != self.position - inside) {
+            return self.fail("a key or signature does not fill its length");
         }
+        let form = canonical_form(&point);
+        if form != point.sent_as {
+            let length = [(1 + size + rest.len()) as u8];
+            let parts = [&length[..usize::from(wide)], &[0x80 | form], point.x, rest];
+            edits.push((start..self.position, parts.concat()));
+        }
+        Ok((point, rest))
     }
 
     /// A public point, whose canonical form is compressed.
-    pub fn public_point(&mut self, edits: &mut Edits) -> Result<Vec<u8>> {
-        let start = self.position;
-        let point = self.point()?;
-        self.note_canonical(start, point[0], &point[1..], edits);
-        Ok(point)
+    pub fn public_point(&mut self, wide: bool, edits: &mut Edits) -> Result<Vec<u8>> {
+        let (point, _) = self.point_and(wide, 0, |point| point.form, edits)?;
+        Ok([&[point.form], point.x].concat())
     }
 
-    /// A `PublicVerificationKey` or a `BasePublicEncryptionKey`.
+    /// A `PublicVerificationKey`.
     pub fn public_key(&mut self, edits: &mut Edits) -> Result<Tagged> {
         let tag = self.choice()?;
-        let value =
-            if tag <= LAST_ROOT_TAG { self.public_point(edits)? } else { self.sized()?.to_vec() };
+        self.key_of(tag, WIDE_TAGS.contains(&tag), edits)
+    }
+
+    /// A `PublicEncryptionKey`, none of whose curves is wide.
+    pub fn public_encryption_key(&mut self, edits: &mut Edits) -> Result<Tagged> {
+        self.skip(1)?; // supportedSymmAlg
+        let tag = self.choice()?;
+        self.key_of(tag, false, edits)
+    }
+
+    fn key_of(&mut self, tag: u8, wide: bool, edits: &mut Edits) -> Result<Tagged> {
+        let known = wide || tag <= LAST_ROOT_TAG;
+        let value = if known { self.public_point(wide, edits)? } else { self.sized()?.to_vec() };
         Ok(Tagged { tag, value })
     }
 
-    pub fn skip_public_encryption_key(&mut self, edits: &mut Edits) -> Result<()> {
-        self.skip(1)?; // supportedSymmAlg
-        self.public_key(edits).map(drop)
+    /// A `Signature`, whose canonical form has an x-only r; and the alternative that r came as.
+    pub fn signature(&mut self, edits: &mut Edits) -> Result<(Tagged, Option<u8>)> {
+        let tag = self.choice()?;
+        let wide = WIDE_TAGS.contains(&tag);
+        if tag > LAST_ROOT_TAG && !wide {
+            return Ok((Tagged { tag, value: self.sized()?.to_vec() }, None));
+        }
+        let (r, s) = self.point_and(wide, 1, |_| X_ONLY, edits)?;
+        Ok((Tagged { tag, value: [r.x, s].concat() }, Some(r.sent_as)))
     }
 
-    /// A `Signature`, whose canonical form has an x-only r.
-    pub fn signature(&mut self, edits: &mut Edits) -> Result<Tagged> {
-        let tag = self.choice()?;
-        if tag > LAST_ROOT_TAG {
-            return Ok(Tagged { tag, value: self.sized()?.to_vec() });
-        }
-        let start = self.position;
-        let point = self.point()?;
-        self.note_canonical(start, X_ONLY, &point[1..], edits);
-        Ok(Tagged { tag, value: [&point[1..], self.take(FIELD_OCTETS)?].concat() })
+    /// An `EciesP256EncryptedKey`.
+    pub fn skip_encrypted_key(&mut self) -> Result<()> {
+        self.point(NARROW)?;
+        self.skip(16 + 16)
     }
 
     /// What has been read since `start`, in canonical form.

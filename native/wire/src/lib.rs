@@ -9,6 +9,7 @@ pub mod der;
 mod keys;
 pub mod messages;
 mod octets;
+pub mod region;
 pub mod spdu;
 pub mod ts103097;
 pub mod units;

@@ -1,7 +1,7 @@
 """A signature on every BSM, under a certificate: IEEE 1609.2 with any signature algorithm."""
 
 from v2v.crypto import Algorithm
-from v2v.crypto.ecdsa import EcdsaP256
+from v2v.crypto import ecdsa
 from v2v.crypto.liboqs import PostQuantum
 from v2v.fragment import MAX_FRAGMENTS
 from v2v.model import Authority, Context, Files
@@ -44,7 +44,7 @@ def _post_quantum(name: str, mechanism: str, tag: int, key: int, signature: int)
     return SignedScheme(PostQuantum(name, mechanism, tag, key, signature), mechanism)
 
 
-ECDSA_P256 = SignedScheme(EcdsaP256(), "ECDSA P-256")
+ECDSA_P256 = SignedScheme(ecdsa.P256, "ECDSA P-256")
 # IEEE 1609.2 has no post-quantum alternatives yet. Tag 5 is the one that Vanetza's experimental
 # schema gives to Falcon-512 (FN-DSA-512); the others are ours.
 FALCON_512 = _post_quantum("falcon-512", "Falcon-padded-512", 5, 897, 666)
