@@ -70,7 +70,13 @@ def test_bad_scalars_and_points_make_no_key(tag):
     doubled = (2 * int.from_bytes(secret) % order).to_bytes(32)
     assert multiply_add(tag, (1).to_bytes(32), point, point) == curve.public_key(doubled)
     off_curve = b"\x04" + point[1:] + bytes(32)
-    for scalar, other in [(0, point), (order, point), (order - 1, point), (1, off_curve), (1, b"\0")]:
+    for scalar, other in [
+        (0, point),
+        (order, point),
+        (order - 1, point),
+        (1, off_curve),
+        (1, b"\0"),
+    ]:
         with pytest.raises(ValueError, match="not a scalar and points"):
             multiply_add(tag, scalar.to_bytes(32), other, point)
 

@@ -26,7 +26,9 @@ class Seed(NamedTuple):
         cipher = Cipher(algorithms.AES(self.secret), modes.ECB()).encryptor()
         blocks = [self.authority + j.to_bytes(4) + bytes(10) for j in indices]
         unused_bits = 8 * (SEED_BYTES - VALUE_BYTES)
-        return [(int.from_bytes(cipher.update(b)) ^ int.from_bytes(b)) >> unused_bits for b in blocks]
+        return [
+            (int.from_bytes(cipher.update(b)) ^ int.from_bytes(b)) >> unused_bits for b in blocks
+        ]
 
 
 def values(first: Seed, second: Seed, indices: range) -> list[bytes]:

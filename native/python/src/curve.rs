@@ -1,7 +1,9 @@
 //! The one operation on curve points that ECQV needs and `cryptography` lacks, from RustCrypto.
 
 use p256::elliptic_curve::sec1::{FromSec1Point, ModulusSize, ToSec1Point};
-use p256::elliptic_curve::{AffinePoint, CurveArithmetic, FieldBytesSize, NonZeroScalar, PublicKey};
+use p256::elliptic_curve::{
+    AffinePoint, CurveArithmetic, FieldBytesSize, NonZeroScalar, PublicKey,
+};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 

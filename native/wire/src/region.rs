@@ -11,7 +11,10 @@ const EARTH_RADIUS_M: f64 = 6_371_008.8;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Region {
-    Circle { centre: Location, radius_m: u16 },
+    Circle {
+        centre: Location,
+        radius_m: u16,
+    },
     /// The north-west and south-east corners of each.
     Rectangles(Vec<(Location, Location)>),
     Polygon(Vec<Location>),

@@ -97,7 +97,9 @@ fn signed<'a>(input: &mut Octets<'a>) -> Result<Signed<'a>> {
     if extended {
         // An extension that cannot be read is passed over, like one that is not known.
         input.extensions(|index, octets| match index {
-            0 => requests.extend(Octets::new(LAYER, octets).list(|i| i.take(3)).unwrap_or_default()),
+            0 => {
+                requests.extend(Octets::new(LAYER, octets).list(|i| i.take(3)).unwrap_or_default())
+            }
             1 => requested_certificate = certificate::read(octets).ok().map(|read| read.canonical),
             _ => {}
         })?;

@@ -1,7 +1,6 @@
 """A signature on every BSM, under a certificate: IEEE 1609.2 with any signature algorithm."""
 
-from v2v.crypto import Algorithm
-from v2v.crypto import ecdsa
+from v2v.crypto import Algorithm, ecdsa
 from v2v.crypto.liboqs import PostQuantum
 from v2v.fragment import MAX_FRAGMENTS
 from v2v.model import Authority, Context, Files
