@@ -108,11 +108,20 @@ def test_each_message_gets_one_outcome(tmp_path):
 
 
 def test_what_was_sent_while_nobody_listened_is_not_lost(cli, tmp_path):
-    listener(tmp_path / "b", whole(SENT_NS[20:58]), from_s=2, until_s=6)
+    listener(tmp_path / "b", whole(SENT_NS[20:60]), from_s=2, until_s=6)
     sender(tmp_path / "a")
     output = cli("report", "a", "b", "--out=both").stdout
-    assert {row["outcome"] for row in rows(tmp_path / "both/received.csv")} == {"unsigned"}
+    assert [row["outcome"] for row in rows(tmp_path / "both/received.csv")] == ["unsigned"] * 38
     assert "62 BSMs were sent while ego was not listening" in output
+
+
+@pytest.mark.parametrize(("late_s", "warned"), [(0, False), (4, True)])
+def test_a_late_listeners_warm_up_is_not_excused(cli, tmp_path, late_s, warned):
+    path = listener(tmp_path / "b", [], start_ns=START_NS + late_s * SECOND) / "manifest.json"
+    faults = {key: {"radio": {"overflows": 4}} for key in ("counters", "warmup_counters")}
+    path.write_text(json.dumps(json.loads(path.read_text()) | faults))
+    sender(tmp_path / "a")
+    assert ("overflowed 4 times" in cli("report", "a", "b").stdout) == warned
 
 
 def test_a_dead_link_merges_as_all_lost(tmp_path):

@@ -1,11 +1,12 @@
 """The real graphs, gr-uhd and UHD, on a stand-in USRP whose output is cabled to its input."""
 
 import importlib.util
+import signal
 import time
 from collections import Counter
 
 import pytest
-from harness import rows
+from harness import finish, rows
 
 from v2v import bundled
 
@@ -23,6 +24,7 @@ def test_each_profile_carries_a_fleet_and_times_it_by_the_sample_clock(host, tmp
     manifest = host.read("run/manifest.json")
     radio, bursts = manifest["counters"]["radio"], host.events("burst")
     assert radio["bursts"] == radio["burst_acks"] == len(bursts)
+    assert host.events("closed")
     assert outcomes(tmp_path / "run")["valid"] > 30
     assert {one["lo_hz"] - one["frequency_hz"] for one in host.events("settings")} <= {8e6, 10e6}
 
@@ -57,6 +59,15 @@ def test_faults_are_counted_and_warned_of(host, tmp_path):
     assert late and all(0 < int(row["air_ns"]) < 7e8 for row in late)
 
 
+def test_a_graph_that_never_starts_can_be_interrupted(host):
+    host.faults = "streams=never"
+    process = host.start("local", "fleet.yaml", "--radio")
+    assert any("no data link" in line for line in process.stdout)
+    time.sleep(3)  # Long enough for a watchdog to try a restart.
+    process.send_signal(signal.SIGINT)
+    finish(process, 130)
+
+
 def test_the_warm_up_is_logged_but_left_out(host, tmp_path):
     host.faults = "overflow_at=0.3"
     host.run(*RUN, "--set=warmup_s=1.5")
@@ -73,6 +84,7 @@ def test_timed_bursts(host, tmp_path, lead_ms, all_late):
     output = host.run(*RUN, f"--set=link.usrp.tx_lead_ms={lead_ms}")
     late = host.read("run/manifest.json")["counters"]["radio"]["late_bursts"]
     assert late == len(host.events("late"))
+    assert all_late or not host.read("run/manifest.json")["counters"]["radio"]["expired"]
     assert all(burst["timed"] for burst in host.events("burst"))
     assert "late bursts" in output if all_late else outcomes(tmp_path / "run")["valid"] > 30
 
@@ -98,6 +110,7 @@ def test_a_dead_stream_ends_the_run(host, fault, cause):
         ("b210", "", "rx_antenna=RX1", 2, "Did you mean RX2"),
         ("x310", "", "clock_source=external", 1, "10 MHz reference"),
         ("x310", "", "time_source=external", 1, "no pulse per second"),
+        ("n310", "ref=1", "time_source=external", 2, "Make the two the same"),
         ("n210-ubx", "model=n310", "channel=0", 2, "MS/s and not 10"),
         ("n210-ubx", "", "lo_offset_hz=40e6", 2, "room for 35 MHz"),
     ],

@@ -94,7 +94,8 @@ def from_counters(totals: Counter[str]) -> Iterator[str]:
         yield (
             f"The USRP overflowed {totals['overflows']:,} times, and the receiver missed "
             f"{totals['lost_samples'] / _SAMPLES_PER_MS:,.0f} ms. Frames in that time count as "
-            "lost, through no fault of the channel. `v2v doctor` says how to tune the host."
+            "lost, through no fault of the channel. Tune the host as `v2v doctor` says, and "
+            "give a USB radio a USB 3 port."
         )
     if clips(totals):
         yield (

@@ -121,6 +121,8 @@ class Tally:
     def _alert(self, row: Row) -> None:
         key = uncell(row["receiver"]), row["application"], uncell(row["sender"])
         time_s = int(row["time_ns"]) / SECOND
+        if row["message"] in self._warming or (not row["message"] and time_s < self.warmup_s > 0):
+            return
         alerts = self.alerts.setdefault(key, Alerts(time_s, time_s))
         alerts.last_s = time_s
         alerts.count += 1

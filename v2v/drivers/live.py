@@ -121,11 +121,17 @@ class LiveRun:
         facts = self._facts()
         # A flowgraph takes a moment to get going, so it starts before the run does.
         if self._has_radio:
-            self._processes[0].patience_s = SILENCE_S
-            self._processes[0].send((self.clock, list(self._locals.values())))
-            self._processes[0].receive()
+            self._start_radio(self._processes[0])
         self._listening_ns = self.clock.now_ns()
         return facts
+
+    def _start_radio(self, radio: Process) -> None:
+        radio.patience_s = SILENCE_S
+        radio.send((self.clock, list(self._locals.values())))
+        # If UHD cannot make a stream, it only logs that, and the graph waits for ever.
+        while not list(Processes([radio]).poll(_POLL_S)):
+            if self._watch.interrupted:
+                raise KeyboardInterrupt
 
     def _await_start(self) -> None:
         if self._watch.interrupted:

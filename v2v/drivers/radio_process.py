@@ -1,6 +1,7 @@
 """The process that runs the flowgraph."""
 
 import gc
+import threading
 from multiprocessing.connection import Connection
 
 from v2v.drivers.messages import BATCH_NS, Batch, Order, Ready, Record
@@ -9,9 +10,18 @@ from v2v.model import SECOND
 from v2v.radio.engines import open_radio
 
 _STALLED_BATCHES = 60
+_STOP_S = 0.5
 
 
 def serve(supervisor: Connection) -> None:
+    counters = _operate(supervisor)
+    # Only its destructor makes UHD switch a transmitter's oscillator off and release the device.
+    gc.unfreeze()
+    gc.collect()
+    supervisor.send(Batch(counters=counters, final=True))
+
+
+def _operate(supervisor: Connection) -> dict[str, int]:
     settings, records = supervisor.recv()
     radio = open_radio(settings)
     tape = radio.tap() if records else None
@@ -20,13 +30,13 @@ def serve(supervisor: Connection) -> None:
     supervisor.send(Ready(radio.address, facts, radio.gps()))
     clock, listeners = supervisor.recv()
     radio.start(listeners)
-    supervisor.send(Batch())
 
     def count() -> dict[str, int]:
         return radio.counters() | (tape.counters if tape else {})
 
     samples, still = None, 0
     try:
+        supervisor.send(Batch())
         while True:
             order = supervisor.recv() if supervisor.poll(BATCH_NS / SECOND) else None
             if order is Order.FINISH:
@@ -42,7 +52,13 @@ def serve(supervisor: Connection) -> None:
             if still == _STALLED_BATCHES:
                 raise RunError("the radio's stream of samples has stopped.")
         radio.stop()
+    except BaseException:
+        # A broken graph may never stop, but a USRP should at least be told to.
+        stopping = threading.Thread(target=radio.stop, daemon=True)
+        stopping.start()
+        stopping.join(_STOP_S)
+        raise
     finally:
         if tape:
             tape.stop()
-    supervisor.send(Batch(counters=count(), final=True))
+    return count()

@@ -197,16 +197,16 @@ class _Follower(_Networked):
         question = _EXCHANGE.pack(_QUESTION, nonce, b"", 0, 0)
         asked_ns = time.monotonic_ns()
         self._send(self._server, question)
-        for _, heard_ns, answer in self._exchanges(
-            _ANSWER, 0 if self._stopped.is_set() else _ANSWER_S
-        ):
-            _, echo, identity, came_ns, left_ns = _EXCHANGE.unpack(answer)
-            trip_ns = (heard_ns - asked_ns) - (left_ns - came_ns)
-            if echo == nonce and self._identity in (None, identity) and trip_ns >= 0:
-                self._identity = identity
-                self._identify(identity)
-                offset_ns = (came_ns - asked_ns + left_ns - heard_ns) // 2
-                return Reading((asked_ns + heard_ns) // 2, offset_ns, trip_ns // 2 + 1)
+        deadline_s = time.monotonic() + _ANSWER_S
+        while (wait_s := deadline_s - time.monotonic()) > 0 and not self._stopped.is_set():
+            for _, heard_ns, answer in self._exchanges(_ANSWER, wait_s):
+                _, echo, identity, came_ns, left_ns = _EXCHANGE.unpack(answer)
+                trip_ns = (heard_ns - asked_ns) - (left_ns - came_ns)
+                if echo == nonce and self._identity in (None, identity) and trip_ns >= 0:
+                    self._identity = identity
+                    self._identify(identity)
+                    offset_ns = (came_ns - asked_ns + left_ns - heard_ns) // 2
+                    return Reading((asked_ns + heard_ns) // 2, offset_ns, trip_ns // 2 + 1)
         return None
 
 

@@ -1,7 +1,7 @@
 """One run folder from those of a trial's hosts, on one clock, with every message accounted for."""
 
 import heapq
-from collections import Counter
+from collections import Counter, OrderedDict
 from collections.abc import Iterator, Sequence
 from operator import itemgetter
 from pathlib import Path
@@ -15,11 +15,12 @@ from v2v.log.ledger import Totals
 from v2v.log.reader import read_trust, received_events, sent_events
 from v2v.log.recorder import Recorder
 from v2v.log.trial import Part
-from v2v.model import SECOND
+from v2v.model import NEVER, SECOND
 
 # Messages wait in memory for this long each way, so clocks may be this far apart, less a margin.
 WINDOW_NS = 40 * SECOND
 _MAX_SKEW_NS = 30 * SECOND
+_LATE_NS = SECOND // 10
 _STATUSES = ("complete", "interrupted", "running", "failed")
 
 
@@ -84,6 +85,8 @@ class _Join:
         self._ledger.uncertainty_ns = self._uncertainty_ns
         self._homes = {name: part for part in parts for name in part.locals}
         self._unjudged: Counter[str] = Counter()
+        # To count only those of the unjudged that were heard would flatter the link.
+        self._absent: OrderedDict[int, tuple[int, Sequence[str]]] = OrderedDict()
         self._manifest = recorder.manifest
         self._manifest["clock_uncertainty_ns"] = 0
 
@@ -95,7 +98,8 @@ class _Join:
             while pending and pending[0] < now_ns + WINDOW_NS:
                 self._enter(*pending, now_ns=now_ns)
                 pending = next(sent, None)
-            ledger.received(name, event)
+            if name not in self._absent.get(event.frame_ids[0], (0, ()))[1]:
+                ledger.received(name, event)
         while pending:
             self._enter(*pending, now_ns=pending[0])
             pending = next(sent, None)
@@ -110,8 +114,12 @@ class _Join:
             for name in listener.locals
         ]
         self._unjudged.update(absent)
+        self._absent.update((one, (time_ns, absent)) for one in event.frame_ids if absent)
+        forgotten_ns = min(now_ns, time_ns) - WINDOW_NS
+        while self._absent and next(iter(self._absent.values()))[0] < forgotten_ns:
+            self._absent.popitem(last=False)
         self._ledger.sent(event, totals, absent)
-        self._ledger.settle(min(now_ns, time_ns) - WINDOW_NS)
+        self._ledger.settle(forgotten_ns)
 
     def _uncertainty_ns(self, sent: Sent, receiver: str) -> int | None:
         sender, listener = self._homes[sent.sender], self._homes[receiver]
@@ -147,11 +155,12 @@ def _frames(part: Part, index: int) -> Iterator[tuple[int, int, bytes]]:
         yield part.shared_unix(time_ns), index, frame
 
 
-def _by_host(parts: Sequence[Part], key: str) -> dict[str, Any]:
+def _by_host(parts: Sequence[Part], key: str, started_by_ns: int = NEVER) -> dict[str, Any]:
     return {
         f"host {number}, {name}": counters
         for number, part in enumerate(parts, 1)
         for name, counters in part.manifest.get(key, {}).items()
+        if part.start_ns - part.lead_ns(parts[0]) <= started_by_ns
     }
 
 
@@ -177,7 +186,8 @@ def _describe(parts: Sequence[Part]) -> dict[str, Any]:
         "radios": [radio for manifest in manifests for radio in manifest.get("radios", [])],
         "notes": list(dict.fromkeys(notes)),
         "locals": {name: one for manifest in manifests for name, one in manifest["locals"].items()},
-        "warmup_counters": _by_host(parts, "warmup_counters"),
+        # The warm-up of a host that came late is part of the trial, and so are its faults.
+        "warmup_counters": _by_host(parts, "warmup_counters", parts[0].start_ns + _LATE_NS),
     }
 
 

@@ -22,9 +22,10 @@ Faults, in seconds after the stream first starts:
     tx_stall_at=S       sending only times out
     underflow_every=N   a gap in the middle of every Nth burst
     lo=never            the LO does not lock
+    streams=never       making a receive stream throws
 
-The journal's events are tx_stream, settings, burst, overflow, underflow, late and violation.
-A violation names one of these rules, once:
+The journal's events are tx_stream, settings, burst, overflow, underflow, late, closed and
+violation. A violation names one of these rules, once:
     lo_unlocked, ref_unlocked   streaming without that lock
     rate_coerced, odd_ratio     streaming at a rate that is not the master clock over 1, 2, 4, 6...
     lo_offset                   the band leaves 80% of the Nyquist zone, or the analog bandwidth

@@ -25,7 +25,8 @@ sensor_value_t lock_sensor(const std::string& name, bool locked) {
 
 class Device : public uhd::device {
 public:
-    explicit Device(const uhd::device_addr_t& args) : radio(std::make_shared<Radio>(args)) {
+    explicit Device(const uhd::device_addr_t& args)
+        : radio(std::make_shared<Radio>(args)), streams(args.get("streams", "") != "never") {
         _type = USRP;
         _tree = uhd::property_tree::make();
         _tree->create<std::string>("/name").set("Stand-in");
@@ -39,7 +40,10 @@ public:
         add_path(r.tx, model.tx);
     }
 
+    ~Device() override { r.journal.event("closed"); }
+
     uhd::rx_streamer::sptr get_rx_stream(const uhd::stream_args_t& args) override {
+        if (!streams) throw uhd::runtime_error("stand-in: no data link");
         const auto made = make_receiver(radio, packet_samples(args));
         receiver = made;
         return made;
@@ -181,6 +185,7 @@ private:
     }
 
     const std::shared_ptr<Radio> radio;
+    const bool streams;
     Radio& r = *radio;
     const Model& model = r.options.model;
     std::weak_ptr<uhd::rx_streamer> receiver;

@@ -54,6 +54,8 @@ class Device:
         try:
             stream = uhd.stream_args(cpu_format="fc32", otw_format="sc16", channels=[usrp.channel])
             if direction == "tx":
+                # Or each packet of a late burst is reported, and its tail may still go out.
+                stream.args = uhd.device_addr_t("underflow_policy=next_burst")
                 self.block = uhd.usrp_sink(args, stream, LENGTH_TAG)
             else:
                 self.block = uhd.usrp_source(args, stream)
@@ -121,6 +123,9 @@ class Device:
             block.set_clock_source(source)
         if usrp.time_source and block.get_time_source(0) != usrp.time_source:
             block.set_time_source(self._choice("time_source", block.get_time_sources(0)))
+        if block.get_clock_source(0) != source:  # An N310 changes it, to make a pair it supports.
+            problem = f"{self._name} cannot take {usrp.time_source} time with an {source} clock"
+            raise self._refuse("clock_source", f"{problem}. Make the two the same.")
         if source != "internal":
             self.clock.await_reference(source)
 

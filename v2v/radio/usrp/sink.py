@@ -42,7 +42,7 @@ class _Shaper(WatchedBlock):
         self.message_port_register_in(pdu.IN)
         self.set_msg_handler(pdu.IN, self.handle_report)
         self.counters = dict.fromkeys(["bursts", *_EVENTS.values()], 0)
-        self._usrp = usrp
+        self._usrp, self._lead_s = usrp, (usrp.tx_lead_ms or 0) / 1000
         self._reader = BurstReader()
         self._rest: Samples = np.empty(0, np.complex64)
         self._free_s = 0.0  # When the device will have sent all that it has been given.
@@ -59,9 +59,9 @@ class _Shaper(WatchedBlock):
         if len(self._rest):
             return [0]
         # Asleep in `general_work`, this block would keep the transmitter from its buffer.
-        if (early_s := self._free_s - _BOOKING_S - time.monotonic()) > 0:
+        if (early_s := self._free_s - self._lead_s - _BOOKING_S - time.monotonic()) > 0:
             time.sleep(early_s)
-        return [1]
+        return super().forecast(noutput_items, ninputs)
 
     def general_work(self, input_items: list[Samples], output_items: list[Samples]) -> int:
         if not len(self._rest):
@@ -86,7 +86,7 @@ class _Shaper(WatchedBlock):
         parts.clip(-1, 1, parts)
 
         position = self.nitems_written(0)
-        start_s = max(self._free_s, time.monotonic() + (usrp.tx_lead_ms or 0) / 1000)
+        start_s = max(self._free_s, time.monotonic() + self._lead_s)
         self._free_s = start_s + len(burst) / usrp.sample_rate_hz
         self.add_item_tag(0, position, pdu.PACKET_LEN, pmt.from_long(len(burst)))
         if usrp.tx_lead_ms:

@@ -17,21 +17,30 @@ class WatchedBlock(ComplexBlock):
         self.device = device
         self.failure: str | None = None
         self._stopped = threading.Event()
+        self._watcher: threading.Thread | None = None
 
-    def start(self) -> bool:
-        self._stopped = threading.Event()
-        threading.Thread(target=self._watch, args=[self._stopped], daemon=True).start()
-        return super().start()
+    def forecast(self, noutput_items: int, ninputs: int) -> list[int]:
+        # The first forecast comes once every block has started. Before that, gr-uhd has no stream,
+        # and a command to it would crash.
+        if self._watcher is None:
+            self._stopped.clear()
+            self._watcher = threading.Thread(target=self._watch, daemon=True)
+            self._watcher.start()
+        return [1]
 
     def stop(self) -> bool:
         self._stopped.set()
+        if self._watcher:
+            self._watcher.join()
+        self._watcher = None
         return True
 
     def tick(self) -> str | None:
         """Says what has failed, if anything has."""
         raise NotImplementedError
 
-    def _watch(self, stopped: threading.Event) -> None:
+    def _watch(self) -> None:
+        stopped = self._stopped
         while not (self.failure or stopped.wait(TICK_S)):
             try:
                 self.device.clock.compare()
