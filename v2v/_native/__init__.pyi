@@ -1,4 +1,5 @@
 from v2v._native import curve as curve
+from v2v._native import messages as messages
 from v2v._native import phy as phy
 from v2v._native import ts103097 as ts103097
 from v2v._native import wire as wire

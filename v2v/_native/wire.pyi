@@ -93,6 +93,14 @@ class Bsm:
     ) -> Bsm: ...
     @staticmethod
     def from_bytes(message_frame: bytes) -> Bsm: ...
+    @staticmethod
+    def from_geonet(packet: bytes, near_ns: int | None = None) -> Bsm:
+        """The same view of a CAM or DENM, from the GeoNetworking common header on.
+
+        A CAM's clock wraps every 65.536 s, so it has a `sec_mark_ms` only if `near_ns` gives a
+        Unix time within 32 s of it.
+        """
+
     def __bytes__(self) -> bytes: ...
 
     # Wire values. In `events` and `lights`, named bit n is 1 << n.

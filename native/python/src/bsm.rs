@@ -65,6 +65,12 @@ impl Bsm {
         bsm::Bsm::read(message_frame).map(Self).map_err(refuse)
     }
 
+    #[staticmethod]
+    #[pyo3(signature = (packet, near_ns=None))]
+    fn from_geonet(packet: &[u8], near_ns: Option<i64>) -> PyResult<Self> {
+        bsm::Bsm::from_geonet(packet, near_ns).map(Self).map_err(refuse)
+    }
+
     fn __bytes__(&self) -> Vec<u8> {
         self.0.write()
     }

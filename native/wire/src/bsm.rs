@@ -3,7 +3,7 @@
 use crate::Result;
 use crate::uper::{BitReader, BitWriter, Bounds};
 
-const MESSAGE_ID: u64 = 20;
+pub(crate) const MESSAGE_ID: u16 = 20;
 const SAFETY_EXTENSIONS_ID: u8 = 0;
 const EVENT_BITS: usize = 13;
 const LIGHT_BITS: usize = 9;
@@ -27,8 +27,9 @@ macro_rules! core_data {
         pub struct Core { $(pub $field: i64,)* }
 
         impl Core {
-            fn read(input: &mut BitReader) -> Result<Self> {
-                Ok(Self { $($field: input.integer($bounds)?,)* })
+            /// Real units exceed some ranges. `units` gives such values as unavailable.
+            pub(crate) fn read(input: &mut BitReader) -> Result<Self> {
+                Ok(Self { $($field: input.any_integer($bounds)?,)* })
             }
 
             fn write(&self, out: &mut BitWriter) {
@@ -119,9 +120,9 @@ impl Part {
 impl Bsm {
     /// Regional extensions, later additions and a path's initial position are stepped over.
     pub fn read(message_frame: &[u8]) -> Result<Self> {
-        let mut frame = BitReader::new(message_frame);
+        let mut frame = BitReader::new("J2735", message_frame);
         frame.skip(1)?;
-        if frame.bits(15)? != MESSAGE_ID {
+        if frame.bits(15)? != u64::from(MESSAGE_ID) {
             return frame.fail("not a BSM");
         }
         let mut input = frame.open_type()?;
@@ -147,7 +148,7 @@ impl Bsm {
             }
         }
         let mut frame = BitWriter::default();
-        frame.bits(MESSAGE_ID, 16);
+        frame.bits(MESSAGE_ID.into(), 16);
         frame.open_type(&body.octets);
         frame.octets
     }
@@ -191,14 +192,14 @@ fn read_path(input: &mut BitReader) -> Result<Vec<PathPoint>> {
 fn read_point(input: &mut BitReader) -> Result<PathPoint> {
     let [extended, present @ ..] = input.flags::<4>()?;
     let mut point = PathPoint {
-        lat_offset: input.integer(LAT_LON_OFFSET)?,
-        lon_offset: input.integer(LAT_LON_OFFSET)?,
-        elevation_offset: input.integer(ELEVATION_OFFSET)?,
-        time_offset: input.integer(TIME_OFFSET)?,
+        lat_offset: input.any_integer(LAT_LON_OFFSET)?,
+        lon_offset: input.any_integer(LAT_LON_OFFSET)?,
+        elevation_offset: input.any_integer(ELEVATION_OFFSET)?,
+        time_offset: input.any_integer(TIME_OFFSET)?,
         ..PathPoint::default()
     };
     for (index, bounds) in POINT_OPTIONS.into_iter().enumerate() {
-        point.optional[index] = present[index].then(|| input.integer(bounds)).transpose()?;
+        point.optional[index] = present[index].then(|| input.any_integer(bounds)).transpose()?;
     }
     input.skip_extensions(extended)?;
     Ok(point)
@@ -206,7 +207,7 @@ fn read_point(input: &mut BitReader) -> Result<PathPoint> {
 
 fn read_prediction(input: &mut BitReader) -> Result<(i64, i64)> {
     let extended = input.flag()?;
-    let prediction = (input.integer(RADIUS)?, input.integer(CONFIDENCE)?);
+    let prediction = (input.any_integer(RADIUS)?, input.any_integer(CONFIDENCE)?);
     input.skip_extensions(extended)?;
     Ok(prediction)
 }

@@ -11,7 +11,7 @@ pub struct Unit {
 }
 
 impl Unit {
-    const fn new(step: f64, min: i64, max: i64, unavailable: i64) -> Self {
+    pub(crate) const fn new(step: f64, min: i64, max: i64, unavailable: i64) -> Self {
         Self { step, usable: Bounds(min, max), unavailable }
     }
 
@@ -24,7 +24,7 @@ impl Unit {
         (self.usable.0..=self.usable.1).contains(&raw).then_some(raw as f64 * self.step)
     }
 
-    fn write(&self, value: impl Into<Option<f64>>) -> i64 {
+    pub(crate) fn write(&self, value: impl Into<Option<f64>>) -> i64 {
         value.into().map_or(self.unavailable, |value| {
             ((value / self.step).round() as i64).clamp(self.usable.0, self.usable.1)
         })
@@ -73,6 +73,24 @@ pub struct Report {
     pub radius_m: Option<f64>,
 }
 
+impl Core {
+    /// "Unavailable" in the fields that a sender may leave alone. For the rest that is 0.
+    pub(crate) fn unavailable() -> Self {
+        Self {
+            elev: ELEVATION_M.unavailable,
+            semi_major: 255,
+            semi_minor: 255,
+            orientation: 65_535,
+            transmission: 7,
+            angle: 127,
+            accel_lat: ACCEL_MPS2.unavailable,
+            accel_vert: -127,
+            wheel_brakes: 0b10000,
+            ..Self::default()
+        }
+    }
+}
+
 impl From<Report> for Bsm {
     fn from(report: Report) -> Self {
         const FORWARD_GEARS: i64 = 2;
@@ -97,13 +115,7 @@ impl From<Report> for Bsm {
             wheel_brakes: if report.braking { ALL_FOUR_WHEELS } else { 0 },
             width: WIDTH_M.write(report.width_m),
             length: LENGTH_M.write(report.length_m),
-            // "Unavailable": these, and the brake systems, which default to it.
-            semi_major: 255,
-            semi_minor: 255,
-            orientation: 65_535,
-            angle: 127,
-            accel_vert: -127,
-            ..Core::default()
+            ..Core::unavailable()
         };
         let point = |&(north_deg, east_deg, up_m, age_s): &Crumb| PathPoint {
             lat_offset: OFFSET_DEG.write(north_deg),

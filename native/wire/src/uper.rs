@@ -1,4 +1,4 @@
-//! The parts of the Unaligned Packed Encoding Rules (ITU-T X.691) that a BSM uses.
+//! The parts of the Unaligned Packed Encoding Rules (ITU-T X.691) that J2735 and ETSI use.
 
 use crate::{Error, Result};
 
@@ -7,24 +7,34 @@ use crate::{Error, Result};
 pub(crate) struct Bounds(pub i64, pub i64);
 
 impl Bounds {
-    const fn bits(self) -> usize {
+    pub const fn bits(self) -> usize {
         (u64::BITS - ((self.1 - self.0) as u64).leading_zeros()) as usize
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct BitReader<'a> {
+    layer: &'static str,
     data: &'a [u8],
     position: usize,
     end: usize,
 }
 
 impl<'a> BitReader<'a> {
-    pub fn new(data: &'a [u8]) -> Self {
-        Self { data, position: 0, end: 8 * data.len() }
+    pub fn new(layer: &'static str, data: &'a [u8]) -> Self {
+        Self { layer, data, position: 0, end: 8 * data.len() }
+    }
+
+    pub fn position(&self) -> usize {
+        self.position
+    }
+
+    pub fn remaining(&self) -> usize {
+        self.end - self.position
     }
 
     pub fn fail<T>(&self, reason: &'static str) -> Result<T> {
-        Err(Error { layer: "J2735", offset: self.position / 8, reason })
+        Err(Error { layer: self.layer, offset: self.position / 8, reason })
     }
 
     pub fn skip(&mut self, count: usize) -> Result<()> {
@@ -36,12 +46,17 @@ impl<'a> BitReader<'a> {
     }
 
     /// Up to 56 bits.
+    #[inline]
     pub fn bits(&mut self, count: usize) -> Result<u64> {
-        let first = self.position / 8;
+        let (rest, used) = (&self.data[self.position / 8..], self.position % 8);
         self.skip(count)?;
-        let last = self.position.div_ceil(8);
-        let window = self.data[first..last].iter().fold(0, |w, &octet| w << 8 | u64::from(octet));
-        Ok(window >> (8 * last - self.position) & ((1 << count) - 1))
+        let window = rest.first_chunk().copied().unwrap_or_else(|| {
+            let mut padded = [0; 8];
+            padded[..rest.len()].copy_from_slice(rest);
+            padded
+        });
+        // Two shifts, since one of 64 would overflow when `count` is 0.
+        Ok(u64::from_be_bytes(window) << used >> 1 >> (63 - count))
     }
 
     pub fn flag(&mut self) -> Result<bool> {
@@ -53,12 +68,18 @@ impl<'a> BitReader<'a> {
         Ok(std::array::from_fn(|i| bits >> (N - 1 - i) & 1 == 1))
     }
 
+    /// Whatever the field's bits hold, even if that is above the maximum.
+    #[inline]
+    pub fn any_integer(&mut self, bounds: Bounds) -> Result<i64> {
+        Ok(self.bits(bounds.bits())? as i64 + bounds.0)
+    }
+
     pub fn integer(&mut self, bounds: Bounds) -> Result<i64> {
-        let value = self.bits(bounds.bits())? as i64 + bounds.0;
+        let value = self.any_integer(bounds)?;
         if value > bounds.1 { self.fail("value out of range") } else { Ok(value) }
     }
 
-    fn length(&mut self) -> Result<usize> {
+    pub fn length(&mut self) -> Result<usize> {
         if !self.flag()? {
             Ok(self.bits(7)? as usize)
         } else if !self.flag()? {
@@ -73,7 +94,7 @@ impl<'a> BitReader<'a> {
         let octets = self.length()?;
         let position = self.position;
         self.skip(8 * octets)?;
-        Ok(Self { data: self.data, position, end: self.position })
+        Ok(Self { position, end: self.position, ..*self })
     }
 
     pub fn remaining_octets(mut self) -> Result<Vec<u8>> {
@@ -125,11 +146,16 @@ impl BitWriter {
         self.bits((value.clamp(bounds.0, bounds.1) - bounds.0) as u64, bounds.bits());
     }
 
-    pub fn open_type(&mut self, octets: &[u8]) {
-        match octets.len() as u64 {
+    /// Below 16,384.
+    pub fn length(&mut self, length: usize) {
+        match length as u64 {
             short @ 0..0x80 => self.bits(short, 8),
             long => self.bits(0x8000 | long, 16),
         }
+    }
+
+    pub fn open_type(&mut self, octets: &[u8]) {
+        self.length(octets.len());
         octets.iter().for_each(|&octet| self.bits(u64::from(octet), 8));
     }
 

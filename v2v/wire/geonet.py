@@ -1,0 +1,116 @@
+"""GeoNetworking (EN 302 636-4-1) and BTP-B (EN 302 636-5-1) in an 802.11 QoS data frame."""
+
+import struct
+from typing import NamedTuple
+
+from v2v._native.wire import WireError
+from v2v.model import Motion
+from v2v.wire import etsi, frame
+
+
+class _Transport(NamedTuple):
+    port: int
+    traffic_class: int
+    to_area: bool
+    mobile: bool
+
+
+# Ports are from TS 103 248.
+_TRANSPORTS = {
+    "cam": _Transport(2001, 2, to_area=False, mobile=True),
+    "denm": _Transport(2002, 0, to_area=True, mobile=True),
+    "map": _Transport(2003, 3, to_area=False, mobile=False),
+    "spat": _Transport(2004, 1, to_area=False, mobile=False),
+    "ivi": _Transport(2006, 3, to_area=True, mobile=False),
+}
+
+_COMMON = struct.Struct(">BBBBHBx")
+_POSITION = struct.Struct(">H6sIiiHH")
+_AREA = struct.Struct(">iiHHHxx")
+_SEQUENCE = struct.Struct(">Hxx")
+_BTP = struct.Struct(">Hxx")
+_BTP_B, _SINGLE_HOP, _CIRCLE, _MOBILE = 0x20, 0x50, 0x40, 0x80
+_RADIUS_M = 500
+# No station of ours forwards a packet.
+_HOPS = 1
+
+HEADER_BYTES = _COMMON.size + _SEQUENCE.size + _POSITION.size + _AREA.size + _BTP.size
+"""The most that `packet` adds to a body."""
+
+_BROADCAST = b"\xff" * 6
+_MAC_HEADER = struct.Struct("<HH6s6s6sHH")
+_DATA, _QOS_DATA, _NO_ACK = 0x08, 0x88, 0x20
+# To DS, From DS, More Fragments, Protected and +HTC are all clear outside a BSS.
+_BSS_FLAGS = 0b1100_0111
+# AC_BE, and AC_VO for a warning.
+_TID, _CRITICAL_TID = 3, 7
+_SNAP = bytes.fromhex("aaaa03000000")
+_ETHERTYPE = bytes.fromhex("8947")
+_BASIC_BYTES = 4
+_VERSION, _PLAIN, _SECURED = 1, 1, 2
+_ONE_SECOND = 0b000001_01
+
+FRAMING_BYTES = _MAC_HEADER.size + len(_SNAP + _ETHERTYPE) + _BASIC_BYTES + frame.FCS_BYTES
+"""What a PSDU holds besides the PDU."""
+
+
+def packet(
+    kind: str, body: bytes, address: bytes, now_ns: int, motion: Motion, sequence: int
+) -> bytes:
+    """The part that gets signed. `kind` is cam, denm, spat, map or ivi, and `address` the MAC's."""
+    port, traffic_class, to_area, mobile = _TRANSPORTS[kind]
+    lat, lon = round(motion.lat_deg * 1e7), round(motion.lon_deg * 1e7)
+    source = _POSITION.pack(
+        (etsi.PASSENGER_CAR if mobile else etsi.ROADSIDE_UNIT) << 10,
+        address,
+        etsi.timestamp_ms(now_ns) % 2**32,
+        lat,
+        lon,
+        min(round(motion.speed_mps * 100), 16_383),
+        round(motion.heading_deg * 10) % 3600,
+    )
+    if to_area:
+        extended = (
+            _SEQUENCE.pack(sequence % 65_536) + source + _AREA.pack(lat, lon, _RADIUS_M, 0, 0)
+        )
+    else:
+        extended = source + bytes(4)
+    common = _COMMON.pack(
+        _BTP_B,
+        _CIRCLE if to_area else _SINGLE_HOP,
+        traffic_class,
+        _MOBILE if mobile else 0,
+        _BTP.size + len(body),
+        _HOPS,
+    )
+    return common + extended + _BTP.pack(port) + body
+
+
+def write_frame(source: bytes, sequence: int, pdu: bytes, secured: bool, critical: bool) -> bytes:
+    """The frame without its FCS, which is the radio's business."""
+    qos = _NO_ACK | (_CRITICAL_TID if critical else _TID)
+    header = _MAC_HEADER.pack(
+        _QOS_DATA, 0, _BROADCAST, source, _BROADCAST, sequence % 4096 << 4, qos
+    )
+    basic = bytes([_VERSION << 4 | (_SECURED if secured else _PLAIN), 0, _ONE_SECOND, _HOPS])
+    return header + _SNAP + _ETHERTYPE + basic + pdu
+
+
+def read_frame(frame: bytes) -> tuple[bytes, bool, bytes]:
+    """The source address, whether the PDU is secured, and all that follows the basic header."""
+    if len(frame) < _MAC_HEADER.size:
+        raise WireError(f"802.11 at octet {len(frame)}: cut short")
+    if frame[0] not in (_DATA, _QOS_DATA) or frame[1] & _BSS_FLAGS:
+        raise WireError("802.11 at octet 0: not a data frame sent outside a BSS")
+    at = _MAC_HEADER.size - (2 if frame[0] == _DATA else 0)
+    if frame.startswith(_SNAP, at):
+        at += len(_SNAP)
+    if not frame.startswith(_ETHERTYPE, at):
+        raise WireError(f"802.11 at octet {at}: the EtherType is not GeoNetworking's")
+    at += len(_ETHERTYPE)
+    if len(frame) < at + _BASIC_BYTES:
+        raise WireError("GeoNetworking at octet 0: cut short")
+    version, next_header = divmod(frame[at], 16)
+    if version > _VERSION or next_header not in (_PLAIN, _SECURED):
+        raise WireError("GeoNetworking at octet 0: unknown version or next header")
+    return frame[10:16], next_header == _SECURED, frame[at + _BASIC_BYTES :]
