@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from v2v.cli.options import Json
-from v2v.errors import InputError
+from v2v.errors import InputError, RunError
 from v2v.text import choose_from
 
 app = typer.Typer(
@@ -50,6 +50,33 @@ def receive(
     formats = {"scheme": "", "policy": "", "workload": "", "messages": ",", "valid": ","}
     formats |= {"per_cpu_s": ",", "of_primitive": ".0%", "of_openssl": ".0%"}
     show_records(measure(names, messages), as_json, formats)
+
+
+@app.command()
+def procedures(
+    suites: Annotated[
+        str | None,
+        typer.Option(
+            metavar="A,B",
+            help="Such as p384-sha384-aes256, or `all`.",
+            show_default="the six with AES-128",
+        ),
+    ] = None,
+    iterations: Annotated[int, typer.Option(min=30, max=100_000, help="For each row.")] = 1000,
+    as_json: Json = False,
+) -> None:
+    """Time and bytes to sign, encrypt or do both in ETSI TS 103 097 v1.2.1."""
+    from v2v.bench.procedures import measure
+    from v2v.cli.procedure_tables import show_procedures, track
+    from v2v.procedures.suites import SUITES
+
+    names = [name for name in SUITES if name.endswith("aes128")]
+    if suites:
+        names = _chosen("--suites", None if suites == "all" else suites, "suite", list(SUITES))
+    records = list(measure(names, iterations, track))
+    show_procedures(records, as_json)
+    if failed := sum(record["iterations"] - record["round_trips"] for record in records):
+        raise RunError(f"{failed:,} round trips failed, so these times mean nothing.")
 
 
 @app.command()
