@@ -1,13 +1,15 @@
 """Message contents, against other people's recordings and against pycrate."""
 
 import json
+from io import BytesIO
 from random import Random
 
+import dpkt
 import pytest
 from pycrate_asn1dir import ITS, ITS_CAM_2, ITS_DENM_3, ITS_IS
 
 from v2v._native.messages import read_its, read_j2735, write_its, write_j2735
-from v2v._native.wire import Bsm, WireError, read_spdu
+from v2v._native.wire import Bsm, WireError, read_spdu, read_wsm
 
 J2735_KEYS = ("message_id", "bsm", "part2_ids", "path_points", "value", "reencodes_exactly")
 ITS_KEYS = ("its_protocol_version", "message_id", "station_id", "cam", "denm")
@@ -31,6 +33,18 @@ def test_recorded_j2735_gives_every_value_and_encodes_again(shared, name):
         found = read_j2735(message)
         assert [found.get(key) for key in J2735_KEYS] == [frame.get(key) for key in J2735_KEYS]
         assert write_j2735(found["message_id"], found["value"]) == message[: found["octets"]]
+
+
+@pytest.mark.parametrize("name", ["us-2017-bsm", "us-2023-bsm", "us-2023-map-tim"])
+def test_signed_j2735_gives_the_expected_values_and_encodes_again(shared, name):
+    data, frames = recording(shared, name)
+    for (_, packet), frame in zip(dpkt.pcap.Reader(BytesIO(data)), frames, strict=True):
+        message = read_spdu(read_wsm(packet[14:])[1]).payload
+        found = read_j2735(message)
+        assert found.get("bsm", {}).items() >= frame.get("bsm", {}).items()
+        for key in ("message_id", "part2_ids", "path_points"):
+            assert found.get(key) == frame.get(key)
+        assert write_j2735(found["message_id"], found["value"]) == message
 
 
 @pytest.mark.parametrize(
@@ -152,6 +166,64 @@ def test_random_etsi_values_agree_with_pycrate(version, message_id):
 @pytest.fixture
 def bsm():
     return read_j2735(bytes([0, 20, 37]) + bytes(37))["value"]
+
+
+def test_special_and_supplemental_extensions(bsm):
+    pivot = {"pivotOffset": -120, "pivotAngle": 400, "pivots": True}
+    bsm["partII"] = [
+        {
+            "partII-Id": 1,
+            "partII-Value": {
+                "vehicleAlerts": {
+                    "sspRights": 3,
+                    "sirenUse": "inUse",
+                    "lightsUse": "freqStops",
+                    "multi": "singleVehicle",
+                    "responseType": "pursuit",
+                },
+                "description": {"typeEvent": 531, "priority": "07", "extent": "forever"},
+                "trailers": {
+                    "sspRights": 1,
+                    "connection": pivot,
+                    "units": [
+                        {
+                            "isDolly": False,
+                            "width": 250,
+                            "length": 1360,
+                            "frontPivot": pivot,
+                            "positionOffset": {"x": -3, "y": 900},
+                        }
+                    ],
+                },
+            },
+        },
+        {
+            "partII-Id": 2,
+            "partII-Value": {
+                "classDetails": {"vehicleType": "school-buses", "responseEquip": "flatbed-tow"},
+                "weatherReport": {
+                    "isRaining": "precip",
+                    "precipSituation": "snowHeavy",
+                    "friction": 40,
+                },
+                "obstacle": {
+                    "obDist": 80,
+                    "obDirect": 7200,
+                    "dateTime": {"year": 2024, "offset": -300},
+                },
+                "status": {"statusDetails": 532, "locationDetails": "roadside-park"},
+                "speedProfile": {"speedReports": [4, 31]},
+                "theRTCM": {"msgs": ["d300"]},
+            },
+        },
+    ]
+    # That value, as pycrate encodes it with the J2735 module of USDOT's j2735decoder.
+    message = bytes.fromhex(
+        "00145740000000000000000000000000000000000000000000000000000000000000000000000001045d"
+        "c8ee99404260fe09c401908000fa55038803217fdb84002172bc0c0d472885000140e10417e8438a57c1"
+        "27c000e98000"
+    )
+    assert read_j2735(message)["value"] == bsm and write_j2735(20, bsm) == message
 
 
 def test_a_bsm_from_a_later_release_keeps_what_is_unknown_as_hex(bsm):

@@ -202,13 +202,20 @@ def _etsi(psid: int, rate_hz: float, message_id: int, name: str, content: _Conte
     return Kind(psid, rate_hz, header, real)
 
 
-# IEEE 1609.3: version 3, with no optional part, then the identifier and content count.
-_WSA_HEADER = bytes([0x30, 0x00])
+# IEEE 1609.3. The first octet is the version, 3, and a flag for each optional part.
+_EMPTY_WSA = bytes([0x30, 0])
+_WSA = bytes(
+    [
+        *(0x36, 0),  # Services and channels follow. Identifier and content count.
+        *(1, 0x80, 0x03, 1 << 3),  # One service: PSID 0x83, on the first channel.
+        *(1, 17, 172, 128 + 20, 12, 0),  # One channel: class 17, number 172, 20 dBm, 6 Mbit/s.
+    ]
+)
 _TEST_MESSAGE = 240
 
 KINDS: dict[str, dict[str, Kind]] = {
     "us": {
-        "wsa": Kind(0x87, 10, lambda station_id, size: _WSA_HEADER),
+        "wsa": Kind(0x87, 10, lambda *_: _EMPTY_WSA, lambda *_: _WSA),
         "rsa": _us(0x83, 1, 27, _rsa),
         "tim": _us(0x83, 1, 31, _tim),
         "spat": _us(0x82, 10, 19, _spat),

@@ -2,7 +2,7 @@
 //!
 //! No type contains itself, so the tables bound the recursion and the input cannot deepen it.
 
-use std::fmt::Write;
+mod strings;
 
 use super::schema::{DIGITS, Members, Range, Type};
 use crate::Result;
@@ -207,68 +207,6 @@ impl<'a, 'b, const JSON: bool> Decoder<'a, 'b, JSON> {
             None => self.put_number(index as i64),
         }
         self.number = index as i64;
-        Ok(())
-    }
-
-    fn bit_string(&mut self, range: Range) -> Result<()> {
-        let count = self.size(range)?;
-        let start = self.input.clone().bits(count.min(56))? as i64;
-        if range.is_fixed() {
-            self.hex(count)?;
-        } else {
-            self.put(r#"{"value":"#);
-            self.hex(count)?;
-            self.put(r#","length":"#);
-            self.put_number(count as i64);
-            self.put("}");
-        }
-        self.number = start;
-        Ok(())
-    }
-
-    fn hex(&mut self, bits: usize) -> Result<()> {
-        if !JSON {
-            return self.input.skip(bits);
-        }
-        // Fails where the other branch does.
-        self.input.clone().skip(bits)?;
-        self.put("\"");
-        for done in (0..bits).step_by(8) {
-            let count = (bits - done).min(8);
-            let octet = (self.input.bits(count)? << (8 - count)) as usize;
-            let digits = [octet >> 4, octet & 15];
-            self.out.extend(digits.map(|digit| char::from(b"0123456789abcdef"[digit])));
-        }
-        self.put("\"");
-        Ok(())
-    }
-
-    /// All but printable ASCII is escaped, so the JSON is safe in a terminal.
-    fn text(&mut self, size: Option<Range>, bits: usize, map: fn(u8) -> Option<u8>) -> Result<()> {
-        let count = match size {
-            Some(range) => self.size(range)?,
-            None => self.length()?,
-        };
-        let mut octets = Vec::new();
-        for _ in 0..count {
-            match map(self.input.bits(bits)? as u8) {
-                Some(octet) => octets.push(octet),
-                None => return self.input.fail("not a digit"),
-            }
-        }
-        if JSON {
-            self.canonical &= str::from_utf8(&octets).is_ok();
-            self.put("\"");
-            for unit in String::from_utf8_lossy(&octets).encode_utf16() {
-                match u8::try_from(unit) {
-                    Ok(plain @ b' '..=b'~') if !b"\"\\".contains(&plain) => {
-                        self.out.push(plain.into());
-                    }
-                    _ => _ = write!(self.out, "\\u{unit:04x}"),
-                }
-            }
-            self.put("\"");
-        }
         Ok(())
     }
 
