@@ -5,6 +5,7 @@ use pyo3::prelude::*;
 mod bsm;
 mod curve;
 mod messages;
+mod decode;
 mod phy;
 mod ts103097;
 mod wire;
@@ -17,6 +18,7 @@ fn _native(root: &Bound<'_, PyModule>) -> PyResult<()> {
     let parts: &[(&str, Register)] = &[
         ("curve", curve::register),
         ("messages", messages::register),
+        ("decode", decode::register),
         ("phy", phy::register),
         ("ts103097", ts103097::register),
         ("wire", wire::register),

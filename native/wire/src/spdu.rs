@@ -52,10 +52,14 @@ pub fn read(data: &[u8]) -> Result<Spdu<'_>> {
     Ok(spdu)
 }
 
-/// The length of the `Ieee1609Dot2Data` at the start of `data`.
-pub fn length(data: &[u8]) -> Result<usize> {
+/// The `Ieee1609Dot2Data` at the start of `data`, and its length.
+pub fn first(data: &[u8]) -> Result<(Spdu<'_>, usize)> {
     let mut input = Octets::new(LAYER, data);
-    spdu(&mut input).map(|_| input.position)
+    spdu(&mut input).map(|spdu| (spdu, input.position))
+}
+
+pub fn length(data: &[u8]) -> Result<usize> {
+    first(data).map(|(_, length)| length)
 }
 
 fn content_tag(input: &mut Octets) -> Result<u8> {

@@ -1,60 +1,88 @@
-//! The 802.11 MAC header and the WAVE Short Message Protocol, version 3 (IEEE 1609.3).
+//! The WAVE Short Message Protocol (IEEE 1609.3), versions 2 and 3.
 
-use crate::Result;
 use crate::octets::Octets;
+use crate::{Result, link};
 
-const WSMP_ETHERTYPE: u64 = 0x88dc;
-const SNAP: [u8; 6] = [0xaa, 0xaa, 0x03, 0, 0, 0];
+/// An element's id and value.
+pub type Extension<'a> = (u8, &'a [u8]);
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Wsm<'a> {
+    pub version: u8,
+    pub extensions: Vec<Extension<'a>>,
     pub psid: u64,
     pub data: &'a [u8],
+    /// Real units may leave an unannounced FCS after the WSM.
+    pub trailing_octets: usize,
 }
 
 /// Read an 802.11 data frame, giving its source address and the WSM in it.
-///
-/// Octets after the WSM are ignored, as real units may leave an unannounced FCS there.
 pub fn read_frame(frame: &[u8]) -> Result<(&[u8], Wsm<'_>)> {
-    let mut input = Octets::new("802.11", frame);
-    let qos = match input.octet()? {
-        0x88 => true,
-        0x08 => false,
-        _ => return input.fail("not a data frame"),
-    };
-    // To DS, From DS, More Fragments, Protected and +HTC are all clear outside a BSS.
-    if input.octet()? & 0b1100_0111 != 0 {
-        return input.fail("not sent outside a BSS, whole and in the clear");
+    let link = link::ieee80211(frame, false)?;
+    match (link.source, link.ethertype, link.relayed) {
+        (Some(source), Some(link::WSMP), false) => Ok((source, read(link.payload)?)),
+        _ => Octets::new("802.11", frame).fail("not a WSM, sent outside a BSS and in the clear"),
     }
-    input.skip(2 + 6)?; // duration, destination
-    let source = input.take(6)?;
-    input.skip(6 + 2 + if qos { 2 } else { 0 })?; // BSSID, sequence, QoS control
-    if input.rest().starts_with(&SNAP) {
-        input.skip(SNAP.len())?;
-    }
-    if input.uint(2)? != WSMP_ETHERTYPE {
-        return input.fail("the EtherType is not WSMP's");
-    }
-    Ok((source, read(input.rest())?))
 }
 
 pub fn read(packet: &[u8]) -> Result<Wsm<'_>> {
     let mut input = Octets::new("WSMP", packet);
-    match input.octet()? {
-        0x03 => {}
-        0x0b => skip_extensions(&mut input)?,
-        _ => return input.fail("not version 3 with null networking"),
+    let mut extensions = Vec::new();
+    let first = input.octet()?;
+    let (psid, data) = match first {
+        0x02 => version_2(&mut input, &mut extensions)?,
+        0x03 => version_3(&mut input, &mut extensions)?,
+        0x0b => {
+            read_extensions(&mut input, &mut extensions)?;
+            version_3(&mut input, &mut extensions)?
+        }
+        _ => return input.fail("not version 2, or version 3 with null networking"),
+    };
+    Ok(Wsm { version: first & 7, extensions, psid, data, trailing_octets: input.rest().len() })
+}
+
+fn version_2<'a>(
+    input: &mut Octets<'a>,
+    extensions: &mut Vec<Extension<'a>>,
+) -> Result<(u64, &'a [u8])> {
+    const SAFETY_SUPPLEMENT: u8 = 0x81;
+    let psid = psid(input)?;
+    let element = loop {
+        match input.octet()? {
+            id @ 0..0x80 => {
+                let length = input.octet()?;
+                extensions.push((id, input.take(usize::from(length))?));
+            }
+            id @ 0x80..=0x82 => break id,
+            _ => return input.fail("unknown element id"),
+        }
+    };
+    let length = input.uint(2)? & 0x0fff;
+    let data = input.take(length as usize)?;
+    if element != SAFETY_SUPPLEMENT {
+        return Ok((psid, data));
     }
+    // Control octets come first, each but the last with its top bit set.
+    match data.iter().position(|octet| octet & 0x80 == 0) {
+        Some(last) => Ok((psid, &data[last + 1..])),
+        None => input.fail("the control field has no end"),
+    }
+}
+
+fn version_3<'a>(
+    input: &mut Octets<'a>,
+    extensions: &mut Vec<Extension<'a>>,
+) -> Result<(u64, &'a [u8])> {
     let transport = input.octet()?;
     if transport > 1 {
         return input.fail("not addressed by PSID");
     }
-    let psid = psid(&mut input)?;
+    let psid = psid(input)?;
     if transport == 1 {
-        skip_extensions(&mut input)?;
+        read_extensions(input, extensions)?;
     }
-    let length = count(&mut input)?;
-    Ok(Wsm { psid, data: input.take(length)? })
+    let length = count(input)?;
+    Ok((psid, input.take(length)?))
 }
 
 /// One octet below 128, otherwise two, as 0x8000 + n.
@@ -66,11 +94,10 @@ fn count(input: &mut Octets) -> Result<usize> {
     }
 }
 
-fn skip_extensions(input: &mut Octets) -> Result<()> {
+fn read_extensions<'a>(input: &mut Octets<'a>, found: &mut Vec<Extension<'a>>) -> Result<()> {
     for _ in 0..count(input)? {
-        input.skip(1)?; // element id
-        let length = count(input)?;
-        input.skip(length)?;
+        let (id, length) = (input.octet()?, count(input)?);
+        found.push((id, input.take(length)?));
     }
     Ok(())
 }
