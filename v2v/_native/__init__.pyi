@@ -1,6 +1,6 @@
 from v2v._native import curve as curve
-from v2v._native import messages as messages
 from v2v._native import decode as decode
+from v2v._native import messages as messages
 from v2v._native import phy as phy
 from v2v._native import ts103097 as ts103097
 from v2v._native import wire as wire

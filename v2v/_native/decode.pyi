@@ -54,6 +54,7 @@ class Reader:
     def __new__(cls, stream: BufferedIOBase, layer: str | None = None) -> Reader: ...
 
     format: str
+    frames: int
     ended: bool
     damage: tuple[int, str] | None  # The offset in the file at which reading stopped, and why.
 

@@ -6,14 +6,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
+from v2v.decode.source import Source
 from v2v.errors import InputError
 from v2v.wire.frame import FCS_BYTES, from_ethernet
 
 _SECTION, _INTERFACE, _PACKET = 0x0A0D0D0A, 1, 6
 _BYTE_ORDER = 0x1A2B3C4D
-_ETHERNET, _IEEE802_11, _RADIOTAP = 1, 105, 127
+_RADIOTAP = 127
 _NANOSECONDS = struct.pack("<HHB3xI", 9, 1, 9, 0)  # The option if_tsresol, then the end mark.
 _FLAGS_AND_RATE = 0b110
+_ADVICE = "Name a run folder, a pcap or pcapng file, or a .sigmf-meta file."
 
 
 def _block(kind: int, body: bytes) -> bytes:
@@ -36,32 +38,25 @@ class Capture:
 
 
 def read_capture(path: Path) -> Iterator[tuple[int, bytes]]:
-    """Unix times to the microsecond, and 802.11 frames without their FCS."""
-    import dpkt
-
-    try:
-        with path.open("rb") as file:
-            try:
-                reader = dpkt.pcap.UniversalReader(file)
-            except (ValueError, dpkt.Error):
-                advice = "Name a run folder, a pcap or pcapng file, or a .sigmf-meta file."
-                raise InputError(f"{path}: not a capture. {advice}") from None
-            if (kind := reader.datalink()) not in (_ETHERNET, _IEEE802_11, _RADIOTAP):
-                advice = "Capture Ethernet, 802.11 or radiotap."
-                raise InputError(
-                    f"{path}: its link type is {kind}, which v2v cannot read. {advice}"
-                )
-            for time_s, packet in reader:
-                yield round(time_s * 1_000_000) * 1000, _frame_in(packet, kind)
-    except (dpkt.Error, struct.error, ValueError):
-        return  # A capture that was cut short ends in half a packet.
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}.") from None
+    """Unix times, and 802.11 frames without their FCS. A damaged file gives what came before."""
+    with Source(path, _ADVICE) as source:
+        reader, time_ns = source.reader(), 0
+        if not reader.format.startswith("pcap"):
+            raise InputError(f"{path}: not a capture. {_ADVICE}")
+        usable = 0
+        while not reader.ended:
+            for unix_ns, layer, packet in reader.packets():
+                time_ns = time_ns if unix_ns is None else unix_ns  # A simple packet has no time.
+                if layer in ("ethernet", "802.11"):
+                    usable += 1
+                    yield time_ns, from_ethernet(packet) if layer == "ethernet" else _bare(packet)
+        if reader.frames and not usable:
+            advice = "Capture Ethernet, 802.11 or radiotap."
+            raise InputError(f"{path}: its link type cannot be replayed. {advice}")
+        if reader.damage and not reader.damage[0]:
+            raise InputError(f"{path}: not a capture. {_ADVICE}")
 
 
-def _frame_in(packet: bytes, kind: int) -> bytes:
-    if kind == _ETHERNET:
-        return from_ethernet(packet)
-    frame = packet[int.from_bytes(packet[2:4], "little") :] if kind == _RADIOTAP else packet
+def _bare(frame: bytes) -> bytes:
     body, end = frame[:-FCS_BYTES], frame[-FCS_BYTES:]
     return body if zlib.crc32(body).to_bytes(FCS_BYTES, "little") == end else frame

@@ -55,7 +55,7 @@ fn could_start(layer: Layer, data: &[u8]) -> bool {
     let word = |at: usize| data.get(at..at + 2).map(|two| u16::from_be_bytes([two[0], two[1]]));
     let v2x = |at| matches!(word(at), Some(WSMP | GEONETWORKING));
     match layer {
-        Layer::Radiotap => matches!(data, [0, 0, 8.., 0..4, ..]),
+        Layer::Radiotap => matches!(data, [0, 0, _, 0..4, ..]),
         Layer::Ieee80211 => matches!(data, [0x08 | 0x88 | 0x80, ..]),
         Layer::Ethernet => {
             v2x(12) || v2x(20) || word(12).is_some_and(|word| IP_ARP_AND_VLAN.contains(&word))

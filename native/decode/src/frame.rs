@@ -74,7 +74,8 @@ impl<'a> Frame<'a> {
             Layer::Ieee1609Dot2 => self.ieee1609dot2(data),
             Layer::Ts103097 => self.ts103097(data),
             Layer::J2735 | Layer::Its => {
-                self.payload = if layer == Layer::Its { Payload::Its } else { Payload::J2735 }(data);
+                self.payload =
+                    if layer == Layer::Its { Payload::Its } else { Payload::J2735 }(data);
                 Ok(())
             }
         }
@@ -137,7 +138,8 @@ impl<'a> Frame<'a> {
                 if plain {
                     return self.application(Some(psid), payload);
                 }
-                self.payload = Payload::Named(if payload.is_empty() { "data" } else { "encrypted" });
+                self.payload =
+                    Payload::Named(if payload.is_empty() { "data" } else { "encrypted" });
             }
             Spdu::Encrypted(_) => self.payload = Payload::Named("encrypted"),
             Spdu::Other(CERTIFICATE_PIECE, piece) => {
@@ -146,7 +148,8 @@ impl<'a> Frame<'a> {
             }
             Spdu::Other(..) => {
                 let reason = "a kind of content that is not read";
-                return self.within(data, |_| Err(Error { layer: "IEEE 1609.2", offset: 1, reason }));
+                return self
+                    .within(data, |_| Err(Error { layer: "IEEE 1609.2", offset: 1, reason }));
             }
         }
         Ok(())

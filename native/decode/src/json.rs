@@ -61,7 +61,8 @@ pub fn write(row: &mut Row, out: &mut String) {
     }
     members.raw("trailing_octets", row.frame.trailing_octets.filter(|&count| count > 0));
     if let Some(v2v_wire::Error { layer, offset, reason }) = row.frame.error {
-        let _ = write!(out, r#","error":{{"layer":"{layer}","offset":{offset},"reason":{reason:?}}}"#);
+        let _ =
+            write!(out, r#","error":{{"layer":"{layer}","offset":{offset},"reason":{reason:?}}}"#);
     }
 }
 
@@ -94,7 +95,8 @@ fn security(security: &Security, members: &mut Members) {
                 (None, _) => "certificate",
             };
             members.text("signer", Some(signer));
-            members.text("r_form", signed.r_form.and_then(|form| POINT_FORMS.get(usize::from(form))));
+            members
+                .text("r_form", signed.r_form.and_then(|form| POINT_FORMS.get(usize::from(form))));
             requests(signed.requests.iter().copied(), members);
         }
         Security::Ts103097(message) => {

@@ -4,8 +4,8 @@ use pyo3::prelude::*;
 
 mod bsm;
 mod curve;
-mod messages;
 mod decode;
+mod messages;
 mod phy;
 mod ts103097;
 mod wire;
@@ -17,8 +17,8 @@ fn _native(root: &Bound<'_, PyModule>) -> PyResult<()> {
     let py = root.py();
     let parts: &[(&str, Register)] = &[
         ("curve", curve::register),
-        ("messages", messages::register),
         ("decode", decode::register),
+        ("messages", messages::register),
         ("phy", phy::register),
         ("ts103097", ts103097::register),
         ("wire", wire::register),

@@ -47,7 +47,8 @@ pub fn octets(line: &[u8], out: &mut Vec<u8>) -> Result<(), Error> {
             }
             // 0x1a is the end-of-file mark of DOS tools.
             [b' ' | b'\t' | b':' | b'-' | b',' | b';' | b'"' | b'\'' | 0x1a, rest @ ..] => rest,
-            _ => match [BYTE_ORDER_MARK, NO_BREAK_SPACE].iter().find_map(|s| rest.strip_prefix(*s)) {
+            _ => match [BYTE_ORDER_MARK, NO_BREAK_SPACE].iter().find_map(|s| rest.strip_prefix(*s))
+            {
                 Some(rest) => rest,
                 None => return fail(out.len(), "not a hex digit"),
             },

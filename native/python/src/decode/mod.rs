@@ -89,11 +89,13 @@ type Packet = (Option<i128>, Option<&'static str>, Py<PyBytes>);
 
 #[pyclass(unsendable, module = "v2v._native.decode")]
 struct Reader {
-    frames: v2v_decode::Reader<Stream>,
+    inner: v2v_decode::Reader<Stream>,
     seen: HashSet<Vec<u8>>,
     seen_octets: usize,
     #[pyo3(get)]
     format: &'static str,
+    #[pyo3(get)]
+    frames: u64,
     #[pyo3(get)]
     ended: bool,
     #[pyo3(get)]
@@ -104,9 +106,10 @@ impl Reader {
     fn batch(&mut self, mut each: impl FnMut(v2v_decode::Row) -> PyResult<()>) -> PyResult<()> {
         let (mut frames, mut octets) = (0, 0);
         while !self.ended && frames < BATCH_FRAMES && octets < BATCH_OCTETS {
-            match self.frames.read() {
+            match self.inner.read() {
                 Ok(Some(row)) => {
                     (frames, octets) = (frames + 1, octets + row.frame.data.len());
+                    self.frames = row.number;
                     each(row)?;
                 }
                 Ok(None) => self.ended = true,
@@ -133,7 +136,8 @@ impl Reader {
             .ok_or_else(|| NotACapture::new_err(""))?;
         Ok(Self {
             format: container.format(),
-            frames: v2v_decode::Reader::new(container, layer.transpose()?.map(|named| named.1)),
+            frames: 0,
+            inner: v2v_decode::Reader::new(container, layer.transpose()?.map(|named| named.1)),
             seen: HashSet::new(),
             seen_octets: 0,
             ended: false,

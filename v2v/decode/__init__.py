@@ -1,0 +1,1 @@
+"""Reading and verifying captures. See docs/decode.md."""

@@ -1,0 +1,122 @@
+"""What a first pass learns: every certificate, and the pieces of split signatures.
+
+It is kept in a temporary database, so memory does not grow with the file.
+"""
+
+import sqlite3
+from collections.abc import Iterator
+from hashlib import sha256
+from itertools import islice, product
+
+from v2v._native.decode import Certificate, Claim, Reader
+from v2v._native.wire import WireError
+from v2v.fragment import MAX_CANDIDATES, MAX_COMBINATIONS, MAX_FRAGMENTS
+from v2v.wire import ieee1609dot2, pieces
+
+MAX_CERTIFICATE_BYTES = 16_384
+GIVEN = 0
+"""The frame number of a certificate that came from the command line."""
+
+_TABLES = """
+create table certificates (id blob primary key, frame integer, heard integer, octets blob);
+create table pieces (whole blob, position integer, data blob);
+create index by_whole on pieces (whole, position);
+"""
+
+
+def certificate_hash(certificate: Certificate) -> bytes:
+    """It ends in the HashedId8."""
+    modern = certificate.issuer_hash is not None
+    tag = certificate.key[0] if certificate.key and modern else ieee1609dot2.NIST_P256
+    return ieee1609dot2.certificate_hash(certificate.canonical, tag)
+
+
+class SignaturePiece:
+    """Raises ValueError if the claim's signature is not a piece that we can place."""
+
+    def __init__(self, claim: Claim) -> None:
+        header = pieces.SIGNATURE_HEADER
+        fields = header.unpack_from(claim.signature.ljust(header.size, b"\0"))
+        self.tag, method, _, self.position, self.count = fields
+        if method != pieces.NAIVE_METHOD or not self.position < self.count <= MAX_FRAGMENTS:
+            raise ValueError("the header of the signature's piece is wrong")
+        self.data = claim.signature[header.size :]
+        # All that the pieces of one signature have in common.
+        shared = claim.signature[:4] + bytes([self.count]) + claim.signer[-8:]
+        self.whole = sha256(shared + (claim.covers or b"")).digest()
+
+
+class Index:
+    def __init__(self) -> None:
+        self._db = sqlite3.connect("")  # A file that SQLite deletes, behind a cache of 2 MB.
+        self._db.executescript("pragma journal_mode = off;" + _TABLES)
+
+    def close(self) -> None:
+        self._db.close()
+
+    def add(self, certificate: Certificate, frame: int) -> None:
+        if len(certificate.canonical) <= MAX_CERTIFICATE_BYTES:
+            self._db.execute(
+                "insert into certificates values (?, ?, ?, ?) on conflict (id)"
+                " do update set heard = excluded.heard where octets = excluded.octets",
+                (certificate_hash(certificate)[-8:], frame, frame != GIVEN, certificate.canonical),
+            )
+
+    def find(self, digest: bytes) -> tuple[int, Certificate] | None:
+        """The frame in which the certificate first came, and the certificate."""
+        query = "select frame, octets from certificates where id = ?"
+        found = self._db.execute(query, (digest,)).fetchone()
+        return (found[0], Certificate(found[1])) if found else None
+
+    def heard(self) -> Iterator[Certificate]:
+        """The file's own certificates, in order of arrival."""
+        query = "select octets from certificates where heard order by rowid"
+        return (Certificate(octets) for (octets,) in self._db.execute(query))
+
+    def survey(self, reader: Reader) -> None:
+        """Take in one batch of frames."""
+        certificates, certificate_pieces, claims = reader.survey(pieces.SIGNATURE_PIECE)
+        for frame, octets in certificates:
+            self.add(Certificate(octets), frame)
+        for frame, octets in certificate_pieces:
+            self._add_certificate_piece(frame, octets)
+        for claim in claims:
+            try:
+                piece = SignaturePiece(claim)
+            except ValueError:
+                continue  # Its own row will say so.
+            self._add_piece(piece.whole, piece.position, piece.data)
+
+    def signatures(self, piece: SignaturePiece) -> Iterator[bytes]:
+        """What the signature could be, if this piece is a true part of it."""
+        positions = self._positions(piece.whole, piece.count)
+        positions[piece.position] = [piece.data]
+        return map(b"".join, islice(product(*positions), MAX_COMBINATIONS))
+
+    def _positions(self, whole: bytes, count: int) -> list[list[bytes]]:
+        positions: list[list[bytes]] = [[] for _ in range(count)]
+        query = "select position, data from pieces where whole = ? order by position, rowid"
+        for position, data in self._db.execute(query, (whole,)):
+            positions[position].append(data)
+        return positions
+
+    def _add_piece(self, whole: bytes, position: int, data: bytes) -> bool:
+        query = "select data from pieces where whole = ? and position = ?"
+        held = self._db.execute(query, (whole, position)).fetchall()
+        if (data,) in held or len(held) == MAX_CANDIDATES or len(data) > MAX_CERTIFICATE_BYTES:
+            return False
+        self._db.execute("insert into pieces values (?, ?, ?)", (whole, position, data))
+        return True
+
+    def _add_certificate_piece(self, frame: int, piece: bytes) -> None:
+        header = pieces.CERTIFICATE_HEADER
+        _, digest, position, count = header.unpack_from(piece.ljust(header.size, b"\0"))
+        whole, data = digest + bytes([count]), piece[header.size :]
+        if position < count <= MAX_FRAGMENTS and self._add_piece(whole, position, data):
+            for parts in islice(product(*self._positions(whole, count)), MAX_COMBINATIONS):
+                try:
+                    certificate = Certificate(b"".join(parts))
+                except WireError:
+                    continue
+                if certificate_hash(certificate).endswith(digest):
+                    self.add(certificate, frame)
