@@ -56,7 +56,7 @@ def test_every_file_gives_its_expected_values(shared, name):
         assert [found.get(key) for key in FLAGS] == [frame.get(key) for key in FLAGS]
         assert "error" not in found
 
-    if "certificates" in expected:
+    if expected.get("certificates"):
         listed = {one["id"]: one for one in decode(path, trust, certificates=True)}
         wanted = {key: knowable(one) for key, one in expected["certificates"].items()}
         assert listed.keys() == wanted.keys()

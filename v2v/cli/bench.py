@@ -80,6 +80,21 @@ def procedures(
 
 
 @app.command()
+def decode(
+    frames: Annotated[
+        int, typer.Option(min=100, max=20_000_000, help="Signed BSMs in the capture.")
+    ] = 100_000,
+    as_json: Json = False,
+) -> None:
+    """The CPU time of v2v decode, over that of its bare signature checks."""
+    from v2v.bench.decode import measure
+    from v2v.cli.tables import show_records
+
+    formats = {"output": "", "frames": ",", "valid": ",", "cpu_s": ".1f", "bare_cpu_s": ".1f"}
+    show_records(measure(frames), as_json, formats | {"times_bare": ".2f", "peak_mb": "d"})
+
+
+@app.command()
 def phy(
     only: Annotated[
         str | None,
