@@ -12,10 +12,10 @@ from random import Random
 
 from v2v import bundled, registry
 from v2v._native.wire import Bsm
-from v2v.beacon import Beacon
+from v2v.beacon import Beacon, PseudonymRule
 from v2v.events import Received
 from v2v.mobility.straight import StraightPath
-from v2v.model import MS, NEVER, SECOND, Context
+from v2v.model import MS, NEVER, SECOND, Context, Enrolment, Header
 from v2v.policy.threats import Thresholds
 from v2v.processor import Processor
 from v2v.schemes.unsigned import UnsignedSession
@@ -55,24 +55,32 @@ def authority(scheme, name):
     return registry.scheme(scheme).found(START_NS)
 
 
-def session(scheme, trust=None, credentials=None, mtu=1500, counters=None):
+def session(scheme, trust=None, credentials=None, mtu=1500, counters=None, psids=(32,)):
     trust = authority(scheme, "ours").trust if trust is None else trust
     counters = Counter() if counters is None else counters
-    context = Context(trust, credentials, mtu - FRAMING_BYTES, Random(1), counters)
+    context = Context(
+        trust, credentials, mtu - FRAMING_BYTES, Random(1), counters, psids=frozenset(psids)
+    )
     return registry.scheme(scheme).session(context)
 
 
 class Sender:
     """Gives a BSM's own frames and its certificate frames apart, for a test to meddle with."""
 
-    def __init__(self, scheme, mtu=1500, ca="ours", credentials=None, path=None):
+    def __init__(self, scheme, mtu=1500, ca="ours", credentials=None, path=None, **terms):
         enrol = registry.scheme(scheme).enrol
-        self.credentials = credentials or enrol(authority(scheme, ca).secrets, START_NS)
+        self.credentials = credentials or enrol(
+            authority(scheme, ca).secrets, START_NS, Enrolment(**terms)
+        )
         self.session = session(scheme, credentials=self.credentials, mtu=mtu)
-        self.beacon = Beacon(path or StraightPath(ORIGIN, 20, 90), START_NS, NEVER, Random(2))
+        self.beacon = Beacon(
+            path or StraightPath(ORIGIN, 20, 90), START_NS, NEVER, Random(2), PseudonymRule()
+        )
 
     def send(self, now_ns=START_NS, critical=False):
-        step = self.session.protect(bytes(self.beacon.compose(now_ns)[0]), now_ns, critical)
+        step = self.session.protect(
+            bytes(self.beacon.compose(now_ns)[0]), now_ns, critical, Header()
+        )
         return [[framed(pdu) for pdu in pdus] for pdus in (step.pdus, step.extra_pdus)]
 
 
@@ -81,9 +89,13 @@ def framed(pdu):
 
 
 class Local:
-    def __init__(self, *schemes, policy="verify-all", prices_ns=None, path=None, trust=None):
+    def __init__(
+        self, *schemes, policy="verify-all", prices_ns=None, path=None, trust=None, **more
+    ):
         self.counters = Counter()
-        sessions = [session(s, trust, counters=self.counters) for s in schemes if s != "none"]
+        sessions = [
+            session(s, trust, counters=self.counters, **more) for s in schemes if s != "none"
+        ]
         listener = Listener(
             [*sessions, UnsignedSession()],
             registry.policy(policy)(Thresholds()),

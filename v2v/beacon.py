@@ -3,10 +3,11 @@
 from collections import deque
 from math import asin, atan2, hypot, pi, radians, tau
 from random import Random
+from typing import NamedTuple
 
 from v2v import geo
 from v2v._native.wire import Bsm
-from v2v.model import MS, SECOND, VEHICLE_LENGTH_M, VEHICLE_WIDTH_M, Motion, Path
+from v2v.model import MS, SECOND, VEHICLE_LENGTH_M, VEHICLE_WIDTH_M, Header, Message, Motion, Path
 from v2v.wire import j2735
 
 INTERVAL_NS = 100 * MS
@@ -82,20 +83,59 @@ class PathHistory:
         ]
 
 
+class PseudonymRule(NamedTuple):
+    """SAE J2945/1: change after this long and this far from the last change, never in an event."""
+
+    interval_s: float = 300
+    distance_m: float = 2100
+
+
+def brakes_hard(motion: Motion) -> bool:
+    return -motion.accel_mps2 > j2735.HARD_BRAKING_MPS2
+
+
 class Beacon:
-    def __init__(self, path: Path, start_ns: int, end_ns: int, random: Random) -> None:
-        self.address = b"\x02" + random.randbytes(5)  # Locally administered, unicast.
+    def __init__(
+        self, path: Path, start_ns: int, end_ns: int, random: Random, rule: PseudonymRule
+    ) -> None:
         self.end_ns = end_ns
-        self._id = random.getrandbits(32)
-        self._count = random.randrange(128)
+        self.pseudonym = 0
         self._path = path
         self._start_ns = start_ns
         self._random = random
+        self._rule = rule
+        self._begin_identity(path.at(0))
         self.due_ns = start_ns + random.randrange(INTERVAL_NS)
         # The vehicle was on the road before the run, so its first BSM has a history too.
-        self._history = PathHistory(path.at(-_WARM_UP_S))
+        self.history = PathHistory(path.at(-_WARM_UP_S))
         for time_s in range(1 - _WARM_UP_S, 0):
-            self._history.add(path.at(time_s))
+            self.history.add(path.at(time_s))
+
+    def _begin_identity(self, motion: Motion) -> None:
+        """Everything that names the vehicle changes together, or one part would link the rest."""
+        self.address = b"\x02" + self._random.randbytes(5)  # Locally administered, unicast.
+        self.id = self._random.getrandbits(32)
+        self._count = self._random.randrange(128)
+        self._changed = motion
+
+    def fix(self, now_ns: int) -> tuple[int, Motion]:
+        """A fix is taken on the millisecond, which is all that a message can say."""
+        fix_ns = now_ns // MS * MS
+        motion = self._path.at((fix_ns - self._start_ns) / SECOND)
+        self.history.add(motion)
+        if (
+            motion.time_s - self._changed.time_s >= self._rule.interval_s
+            and hypot(*_between(self._changed, motion)) >= self._rule.distance_m
+            and not brakes_hard(motion)
+        ):
+            self.pseudonym += 1
+            self._begin_identity(motion)
+        return fix_ns, motion
+
+    def take(self, now_ns: int) -> Message:
+        bsm, motion = self.compose(now_ns)
+        header = Header(pseudonym=self.pseudonym)
+        return Message("bsm", bytes(bsm), header, motion, self.id, bool(bsm.events))
 
     def schedule_next(self, now_ns: int) -> int:
         """Returns how many BSMs are left out because their time has already passed."""
@@ -105,17 +145,14 @@ class Beacon:
         return missed
 
     def compose(self, now_ns: int) -> tuple[Bsm, Motion]:
-        # A fix is taken on the millisecond, which is all that secMark can say.
-        fix_ms = now_ns // MS
-        motion = self._path.at((fix_ms * MS - self._start_ns) / SECOND)
-        self._history.add(motion)
+        fix_ns, motion = self.fix(now_ns)
         self._count = (self._count + 1) % 128
         yaw_rate = radians(motion.yaw_rate_dps)
         turning = _TURNING_MPS <= motion.speed_mps < abs(yaw_rate) * _STRAIGHT_RADIUS_M
         bsm = Bsm(
             count=self._count,
-            id=self._id,
-            sec_mark_ms=fix_ms % 60_000,
+            id=self.id,
+            sec_mark_ms=fix_ns // MS % 60_000,
             lat_deg=motion.lat_deg,
             lon_deg=motion.lon_deg,
             elevation_m=motion.elevation_m,
@@ -126,9 +163,9 @@ class Beacon:
             braking=motion.accel_mps2 < _BRAKING_MPS2,
             width_m=VEHICLE_WIDTH_M,
             length_m=VEHICLE_LENGTH_M,
-            events=j2735.HARD_BRAKING if -motion.accel_mps2 > j2735.HARD_BRAKING_MPS2 else 0,
+            events=j2735.HARD_BRAKING if brakes_hard(motion) else 0,
             lights=_LIGHTS[motion.turn_signal],
-            path=self._history.offsets(motion),
+            path=self.history.offsets(motion),
             radius_m=motion.speed_mps / yaw_rate if turning else None,
         )
         return bsm, motion

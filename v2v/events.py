@@ -23,6 +23,7 @@ class Sent(NamedTuple):
     temporary_id: int
     lat_deg: float
     lon_deg: float
+    kind: str = "bsm"
 
 
 class Received(NamedTuple):
@@ -40,3 +41,4 @@ class Received(NamedTuple):
     # As claimed by the message.
     generated_ns: int | None
     temporary_id: int | None
+    kind: str = "bsm"

@@ -15,6 +15,8 @@ MS = 1_000_000
 SECOND = 1_000_000_000
 NEVER = 2**63 - 1
 
+BSM_PSID, CAM_PSID, DENM_PSID, CRL_PSID = 0x20, 36, 37, 0x100
+
 
 class Outcome(StrEnum):
     """What became of a message at one local vehicle. Only `VALID` means authenticated."""
@@ -73,6 +75,7 @@ class Pdu:
     frame_id: int
     heard_ns: int
     snr_db: float | None
+    psid: int | None = BSM_PSID  # As the frame says, which under GeoNetworking it may not.
 
 
 class Threat(NamedTuple):
@@ -93,6 +96,7 @@ class Claim:
     payload: bytes | None = None
     generated_ns: int | None = None
     evidence: Any = None  # Whatever the session needs in `check`.
+    psid: int | None = None  # Of a message, not of a frame that held none.
 
     # The station fills in the rest.
     bsm: Bsm | None = None
@@ -121,12 +125,48 @@ class Step:
     wake_ns: int = NEVER
 
 
+class Header(NamedTuple):
+    """What a message's security profile asks of the session that signs it."""
+
+    psid: int = BSM_PSID
+    place: Motion | None = None  # For a message that must say where it was made.
+    certificate_interval_ns: int = 450 * MS  # SAE J2945/1's.
+    pseudonym: int = 0  # How often the sender has changed its identity.
+
+
+class Message(NamedTuple):
+    """What a vehicle or a roadside unit has to say."""
+
+    kind: str
+    payload: bytes
+    header: Header
+    motion: Motion
+    temporary_id: int
+    critical: bool = False
+    signed: tuple[str, Sequence[bytes]] | None = None  # The scheme and PDUs, if a CA has signed it.
+
+
+class Source(Protocol):
+    """A transmitter's messages, and when each is due."""
+
+    address: bytes
+    end_ns: int
+
+    @property
+    def due_ns(self) -> int: ...
+
+    def take(self, now_ns: int) -> Message: ...
+
+    def schedule_next(self, now_ns: int) -> int:
+        """Returns how many messages are left out because their time has already passed."""
+
+
 class Session(Protocol):
     """One scheme's state in one station."""
 
     scheme: str
 
-    def protect(self, payload: bytes, now_ns: int, critical: bool) -> Step:
+    def protect(self, payload: bytes, now_ns: int, critical: bool, header: Header) -> Step:
         """Sign and split. `critical` marks a BSM that reports an event."""
 
     def open(self, pdu: Pdu, now_ns: int) -> Step | None:
@@ -160,6 +200,21 @@ class Context:
     freshness_ns: int = 30 * SECOND
     certificate_interval_ns: int | None = None  # None leaves it to the scheme.
     issuer_interval_ns: int = 2 * SECOND
+    psids: frozenset[int] = frozenset({BSM_PSID})  # Those that a receiver understands.
+    chains: bool = True  # False where a message may name only one certificate as its signer.
+    requests: bool = True  # Whether to ask for unknown certificates, and to answer.
+    lists: Sequence[tuple[int, bytes]] = ()  # Revocation lists, and when each is handed over.
+
+
+class Enrolment(NamedTuple):
+    """What a vehicle or roadside unit asks of its CA."""
+
+    name: str = ""  # By which it can be revoked.
+    psids: Sequence[int] = (BSM_PSID,)
+    pseudonyms: int = 1
+    implicit: bool = False  # Where the scheme can.
+    revocable: bool = True
+    region: tuple[float, float, int] | None = None  # A centre, and a radius in metres.
 
 
 class Scheme(Protocol):
@@ -175,8 +230,14 @@ class Scheme(Protocol):
 
     def found(self, now_ns: int) -> Authority: ...
 
-    def enrol(self, secrets: Files, now_ns: int) -> Files:
+    def enrol(self, secrets: Files, now_ns: int, enrolment: Enrolment) -> Files:
         """Make one vehicle's credentials."""
+
+    def revoke(self, secrets: Files, names: Sequence[str], now_ns: int) -> bytes | None:
+        """A signed list that revokes these vehicles. None if the scheme has no such thing."""
+
+    def carry(self, revocations: bytes, max_pdu_bytes: int) -> Sequence[bytes]:
+        """Such a list, as the PDUs in which a roadside unit broadcasts it."""
 
     def session(self, context: Context) -> Session: ...
 

@@ -34,4 +34,5 @@ def policy(name: str) -> Callable[[Any], Policy]:
 
 def scheme_order(name: str) -> tuple[bool, str, int, str]:
     """The baseline, then by family and strength: falcon-512 before falcon-1024."""
-    return name != "none", name.rstrip("0123456789"), len(name), name
+    name, _, kind = name.partition(" ")
+    return name != "none", name.rstrip("0123456789"), len(name), f"{name} {kind}"

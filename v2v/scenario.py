@@ -1,18 +1,24 @@
 """From a resolved fleet to stations: the only place that wires the parts together."""
 
+import json
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from hashlib import sha256
 from random import Random
 
 from v2v import registry
-from v2v.beacon import Beacon
-from v2v.fleet.resolve import Member, Plan
+from v2v.awareness import CamBeacon
+from v2v.beacon import Beacon, PseudonymRule
+from v2v.fleet.plan import Member, Plan, Revocation, max_pdu_bytes
 from v2v.fleet.schema import Fleet
-from v2v.model import SECOND, Authority, Context, Files, Session
+from v2v.model import NEVER, SECOND, Authority, Context, Enrolment, Files, Session, Source
 from v2v.policy.threats import Thresholds
 from v2v.processor import Processor, Stopwatch
+from v2v.rsu import Notice, Rsu
+from v2v.stacks import STACKS, US
 from v2v.station import Listener, Station, Transmitter
+from v2v.wire import roadside
 
 _UNSIGNED = "none"
 
@@ -25,6 +31,13 @@ class Kit:
     member: Member
     trust: Mapping[str, Files]  # By scheme.
     credentials: Files | None
+    # Those that a roadside unit broadcasts or, in a fleet without one, that a listener is handed.
+    revocations: Sequence[Revocation] = ()
+
+
+def list_name(revocation: Revocation) -> str:
+    """The file, among a scheme's roots, of a list that a fleet brings into force during its run."""
+    return f"planned-{sha256(json.dumps(sorted(revocation.names)).encode()).hexdigest()[:16]}.crl"
 
 
 def equip(
@@ -37,14 +50,35 @@ def equip(
     """A vehicle that transmits is enrolled now, unless it brings its `credentials`."""
     trust = {name: authority.trust for name, authority in authorities.items()}
     if member.transmits and credentials is None:
-        secrets = authorities[member.scheme].secrets
-        credentials = registry.scheme(member.scheme).enrol(secrets, now_ns)
-    return Kit(plan.fleet, member, trust, credentials)
+        secrets, enrolment = authorities[member.scheme].secrets, _enrolment(plan.fleet, member)
+        credentials = registry.scheme(member.scheme).enrol(secrets, now_ns, enrolment)
+    told = member.is_rsu if plan.has_rsu else member.listens
+    return Kit(plan.fleet, member, trust, credentials, plan.revocations if told else ())
+
+
+def _enrolment(fleet: Fleet, member: Member) -> Enrolment:
+    security, us = fleet.security, fleet.stack == US.name
+    psids: Sequence[int] = STACKS[fleet.stack].vehicle_psids
+    # No more of a batch is made than the run can reach: a post-quantum key takes milliseconds.
+    reached = 1 + int(fleet.duration_s // security.pseudonyms.interval_s)
+    if member.broadcasts is not None:
+        psids = sorted({roadside.KINDS[fleet.stack][one.kind].psid for one in member.broadcasts})
+        reached = 1
+    usual = "implicit" if us and member.scheme == "ecdsa-p256" else "explicit"
+    assert fleet.origin
+    return Enrolment(
+        name=member.name,
+        psids=psids,
+        pseudonyms=min(reached, security.pseudonyms.batch),
+        implicit=(security.certificates or usual) == "implicit",
+        revocable=us,
+        region=(*fleet.origin, security.region_radius_m) if security.region_radius_m else None,
+    )
 
 
 def build_station(kit: Kit, start_ns: int, stopwatch: Stopwatch) -> Station:
     fleet, member, security = kit.fleet, kit.member, kit.fleet.security
-    random = Random(f"{fleet.seed} {member.name}")
+    stack, random = STACKS[fleet.stack], Random(f"{fleet.seed} {member.name}")
     counters: dict[str, int] = Counter()
     interval_s = security.certificate_interval_s
 
@@ -52,12 +86,16 @@ def build_station(kit: Kit, start_ns: int, stopwatch: Stopwatch) -> Station:
         context = Context(
             trust=kit.trust.get(scheme, {}),
             credentials=kit.credentials if scheme == member.scheme else None,
-            max_pdu_bytes=fleet.link.mtu - fleet.link.framing_bytes,
+            max_pdu_bytes=max_pdu_bytes(fleet, member),
             random=random,
             counters=counters,
             freshness_ns=round(security.freshness_s * SECOND),
             certificate_interval_ns=None if interval_s is None else round(interval_s * SECOND),
             issuer_interval_ns=round(security.issuer_interval_s * SECOND),
+            psids=frozenset(stack.kinds),
+            chains=stack is US,
+            requests=security.certificate_requests,
+            lists=_lists(kit, scheme, start_ns) if member.listens else (),
         )
         return registry.scheme(scheme).session(context)
 
@@ -69,8 +107,36 @@ def build_station(kit: Kit, start_ns: int, stopwatch: Stopwatch) -> Station:
         policy = registry.policy(member.policy)(Thresholds())
         listener = Listener(list(sessions.values()), policy, member.path, start_ns)
     if member.transmits:
-        beacon = Beacon(member.path, start_ns, start_ns + round(fleet.duration_s * SECOND), random)
+        source = _source(kit, start_ns, random)
         sending = sessions.get(member.scheme) or session(member.scheme)
-        transmitter = Transmitter(beacon, sending, fleet.link.padding_bytes)
+        transmitter = Transmitter(source, sending, fleet.link.padding_bytes)
     processor = Processor(stopwatch, member.prices_ns, live=fleet.link.live)
-    return Station(member.name, processor, counters, transmitter, listener)
+    return Station(member.name, processor, counters, transmitter, listener, stack)
+
+
+def _lists(kit: Kit, scheme: str, start_ns: int) -> list[tuple[int, bytes]]:
+    return [
+        (start_ns + round(one.at_s * SECOND), kit.trust[scheme][list_name(one)])
+        for one in kit.revocations
+        if one.scheme == scheme
+    ]
+
+
+def _source(kit: Kit, start_ns: int, random: Random) -> Source:
+    fleet, member = kit.fleet, kit.member
+    end_ns = start_ns + round(fleet.duration_s * SECOND)
+    if member.broadcasts is None:
+        pseudonyms = fleet.security.pseudonyms
+        rule = PseudonymRule(pseudonyms.interval_s, pseudonyms.distance_m)
+        beacon = Beacon if fleet.stack == US.name else CamBeacon
+        return beacon(member.path, start_ns, end_ns, random, rule)
+
+    notices = []
+    for scheme in dict.fromkeys(one.scheme for one in kit.revocations):
+        lists = _lists(kit, scheme, start_ns)
+        # Each list names all that the one before it did, and replaces it.
+        for (from_ns, signed), (until_ns, _) in zip(lists, [*lists[1:], (NEVER, b"")], strict=True):
+            pdus = registry.scheme(scheme).carry(signed, max_pdu_bytes(fleet, member))
+            notices.append(Notice(from_ns, until_ns, scheme, pdus))
+    place = member.path.at(0)
+    return Rsu(fleet.stack, member.broadcasts, notices, place, (start_ns, end_ns), random)

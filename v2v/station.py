@@ -9,8 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 
-from v2v._native.wire import Bsm, WireError, read_frame
-from v2v.beacon import Beacon
+from v2v._native.wire import WireError
 from v2v.events import Received, Sent, frame_id
 from v2v.model import (
     MS,
@@ -23,11 +22,13 @@ from v2v.model import (
     Pdu,
     Policy,
     Session,
+    Source,
     Step,
     Verdict,
 )
 from v2v.processor import Processor
-from v2v.wire.frame import BSM_PSID, FCS_BYTES, write_frame
+from v2v.stacks import US, Stack
+from v2v.wire.frame import FCS_BYTES
 
 QUEUE_TIMEOUT_NS = 100 * MS
 MAX_QUEUE = 4096
@@ -41,7 +42,7 @@ Output = tuple[Sequence[bytes], Sequence[Sent | Received], int]
 
 @dataclass(frozen=True)
 class Transmitter:
-    beacon: Beacon
+    beacon: Source
     session: Session
     padding_bytes: Callable[[int], int]  # What the link needs added to a PSDU of this size.
 
@@ -62,13 +63,15 @@ class Station:
         counters: dict[str, int],
         transmitter: Transmitter | None = None,
         listener: Listener | None = None,
+        stack: Stack = US,
     ) -> None:
         self.name = name
         self.counters = counters
         self._processor = processor
         self._transmitter = transmitter
         self._listener = listener
-        self._address = transmitter.beacon.address if transmitter else None
+        self._stack, self._kinds, self._views = stack, stack.kinds, stack.views
+        self._addresses = [transmitter.beacon.address] if transmitter else []  # The latest first.
         self._sequence = 0
         self._beacon_ns = self._next_beacon_ns()
         self._free_ns = 0  # When the processor finishes its job.
@@ -87,11 +90,11 @@ class Station:
         if now_ns >= self._tick_ns:
             self._tick(now_ns)
         try:
-            source, psid, pdu.data = read_frame(frame)
-            if source == self._address:
+            source, pdu.psid, pdu.data = self._stack.read(frame)
+            if source in self._addresses:
                 self.counters["own_frames"] += 1
                 return
-            if psid == BSM_PSID:
+            if pdu.psid in self._kinds or pdu.psid is None:
                 for session in self._listener.sessions:
                     if step := session.open(pdu, now_ns):
                         self._take(step, now_ns)
@@ -136,31 +139,43 @@ class Station:
     def _send(self, now_ns: int) -> None:
         assert self._transmitter
         beacon, session = self._transmitter.beacon, self._transmitter.session
-        bsm, motion = beacon.compose(now_ns)
-        payload, critical = bytes(bsm), bool(bsm.events)
-        started_ns = self._processor.stopwatch()
-        step = session.protect(payload, now_ns, critical)
-        sign_ns, modelled = self._processor.cost_ns(step.work, started_ns)
+        kind, payload, header, motion, temporary_id, critical, signed = beacon.take(now_ns)
+        if signed:
+            scheme, step, sign_ns = signed[0], Step(pdus=signed[1]), 0
+            modelled = bool(self._processor.prices_ns)
+        else:
+            started_ns = self._processor.stopwatch()
+            scheme, step = session.scheme, session.protect(payload, now_ns, critical, header)
+            sign_ns, modelled = self._processor.cost_ns(step.work, started_ns)
         self._free_ns = now_ns + sign_ns
+        if beacon.address != self._addresses[0]:
+            self._addresses = [beacon.address, self._addresses[0]]
+            self._sequence = temporary_id % 4096
+            self.counters["pseudonym_changes"] += 1
 
-        pdus = [*step.pdus, *step.extra_pdus]
-        for sequence, pdu in enumerate(pdus, self._sequence):
-            frame = write_frame(beacon.address, sequence, pdu, critical)
-            padding = bytes(self._transmitter.padding_bytes(len(frame) + FCS_BYTES))
-            self._outbox.append(frame + padding)
-        self._sequence += len(pdus)
+        carried_bytes = 0
+        for pdu in [*step.pdus, *step.extra_pdus]:
+            frame, size = self._stack.write(
+                beacon.address, self._sequence, pdu, critical, header.psid
+            )
+            self._outbox.append(
+                frame + bytes(self._transmitter.padding_bytes(len(frame) + FCS_BYTES))
+            )
+            self._sequence += 1
+            carried_bytes += size
         sent = Sent(
             sender=self.name,
-            scheme=session.scheme,
+            scheme=scheme,
             generated_ns=now_ns,
             sign_ns=sign_ns,
             modelled=modelled,
             frame_ids=[frame_id(frame) for frame in self._outbox[: len(step.pdus)]],
             psdu_bytes=[len(frame) + FCS_BYTES for frame in self._outbox],
-            overhead_bytes=sum(map(len, pdus)) - len(payload),
-            temporary_id=bsm.id,
+            overhead_bytes=carried_bytes - len(payload),
+            temporary_id=temporary_id,
             lat_deg=motion.lat_deg,
             lon_deg=motion.lon_deg,
+            kind=kind,
         )
         self._events.append(sent)
         if missed := beacon.schedule_next(now_ns):
@@ -202,11 +217,15 @@ class Station:
 
     def _triage(self, claim: Claim, now_ns: int) -> None:
         # A claim without a BSM, or one that comes back for another try, goes straight on.
-        if claim.payload is not None and not claim.admitted:
+        if (
+            claim.payload is not None
+            and not claim.admitted
+            and (view := self._views.get(claim.psid))
+        ):
             listener, ego = self._listener, self._ego
             assert listener
             try:
-                claim.bsm = bsm = Bsm.from_bytes(claim.payload)
+                claim.bsm = bsm = view(claim.payload, now_ns)
             except WireError:
                 self._conclude(Verdict(claim, Outcome.MALFORMED), now_ns)
                 return
@@ -225,9 +244,9 @@ class Station:
     def _conclude(self, verdict: Verdict, now_ns: int) -> None:
         claim, outcome, stray = verdict
         bsm, application = claim.bsm, None
-        if bsm is None and claim.payload is not None:
+        if bsm is None and claim.payload is not None and (view := self._views.get(claim.psid)):
             try:
-                bsm = Bsm.from_bytes(claim.payload)
+                bsm = view(claim.payload, now_ns)
             except WireError:
                 outcome = Outcome.MALFORMED
         claim.outcome = outcome
@@ -256,5 +275,6 @@ class Station:
             application,
             claim.generated_ns,
             bsm.id if bsm else None,
+            self._kinds.get(claim.psid or 0, ""),
         )
         self._events.append(received)

@@ -9,7 +9,7 @@ from harness import ORIGIN, START_NS, bsm
 
 from v2v import geo
 from v2v._native.wire import Bsm
-from v2v.beacon import MAX_BSM_BYTES, Beacon
+from v2v.beacon import MAX_BSM_BYTES, Beacon, PseudonymRule
 from v2v.mobility.straight import StraightPath
 from v2v.mobility.trace import Fix, Trace, TracePath
 from v2v.model import MS, SECOND
@@ -17,7 +17,7 @@ from v2v.wire import j2735
 
 
 def beacons(path, seconds, seed=1):
-    beacon = Beacon(path, START_NS, START_NS + seconds * SECOND, Random(seed))
+    beacon = Beacon(path, START_NS, START_NS + seconds * SECOND, Random(seed), PseudonymRule())
     while (now_ns := beacon.due_ns) < beacon.end_ns:
         yield now_ns, Bsm.from_bytes(bytes(beacon.compose(now_ns)[0]))
         beacon.schedule_next(now_ns)

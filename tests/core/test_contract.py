@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from v2v import registry
 from v2v._native.wire import read_frame, read_spdu
 from v2v.beacon import MAX_BSM_BYTES
-from v2v.model import MS, SECOND
+from v2v.model import MS, SECOND, Header
 from v2v.wire.frame import FCS_BYTES, FRAMING_BYTES
 
 every_scheme = pytest.mark.parametrize("scheme", SIGNED)
@@ -38,7 +38,7 @@ def test_frames_fit_the_mtu_and_may_come_in_any_order(scheme, mtu):
 def test_the_largest_bsm_fits_the_smallest_mtu(scheme):
     limit = registry.scheme(scheme).min_pdu_bytes(MAX_BSM_BYTES)
     sender = Sender(scheme, limit + FRAMING_BYTES)
-    step = sender.session.protect(bytes(MAX_BSM_BYTES), START_NS, False)
+    step = sender.session.protect(bytes(MAX_BSM_BYTES), START_NS, False, Header())
     assert max(map(len, [*step.pdus, *step.extra_pdus])) <= limit
     assert len(step.pdus) <= 32
 

@@ -16,6 +16,7 @@ from pycrate_asn1dir.ITS_IEEE1609_2 import Ieee1609Dot2
 FLEET = """
 duration_s: 3
 link: {kind: sim}
+security: {certificates: explicit}
 vehicles:
   - {role: local}
   - {count: 3, speed_mps: 20, events: [{at_s: 2, brake_mps2: 6}]}
@@ -41,7 +42,7 @@ def test_tshark_dissects_every_frame(run, need):
     assert len(frames) == len(sent) > 85
     for protocols, expert, malformed, _, psids in frames:
         assert protocols.endswith("wsmp:ieee1609dot2") and not expert and not malformed
-        assert set(psids.split(",")) == {"32"}
+        assert psids.split(",")[0] == "32"
     tids = ["7" if int(row["generated_ns"]) >= 2e9 else "5" for row in sent]
     assert sorted(frame[3] for frame in frames) == tids
 

@@ -41,7 +41,8 @@ def span(summary: Mapping[str, Any]) -> str:
 
 
 def scheme(row: dict[str, Any]) -> str:
-    return str(row["scheme"] or "other") + ("" if row["matched"] else "*")
+    kind = "" if row["kind"] in ("bsm", "cam") else f" {row['kind']}"
+    return str(row["scheme"] or "other") + kind + ("" if row.get("matched", True) else "*")
 
 
 def delivery(row: dict[str, Any]) -> str:

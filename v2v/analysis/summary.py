@@ -22,6 +22,7 @@ def summarise(tally: Tally) -> Summary:
     airtime_s = sum(traffic.totals["airtime_ns"] for traffic in tally.traffic.values()) / SECOND
     counted_s = max(0, elapsed_s - tally.warmup_s)
     schemes = sorted(tally.traffic, key=registry.scheme_order)
+    others = any(" " in label for label in [*schemes, *(key[1] for key in tally.receptions)])
     summary = {
         "format": FORMAT,
         "name": manifest["name"],
@@ -32,7 +33,8 @@ def summarise(tally: Tally) -> Summary:
         "link": words.link(manifest),
         "radios": words.radios(manifest),
         "channel_load": round(airtime_s / counted_s, 4) if airtime_s and counted_s else None,
-        "sent": [_traffic(scheme, tally.traffic[scheme]) for scheme in schemes],
+        "noun": "messages" if others else f"{_beacon(tally).upper()}s",
+        "sent": [_traffic(scheme, tally.traffic[scheme], _beacon(tally)) for scheme in schemes],
         "locals": [_local(tally, name, setup) for name, setup in manifest["locals"].items()],
         "counters": manifest.get("counters", {}),
         "times": words.times(tally),
@@ -57,10 +59,19 @@ def _percentiles(values_ms: Sequence[float]) -> dict[str, float]:
     return {f"p{p}": round(float(value), 4) for p, value in zip(PERCENTILES, found, strict=True)}
 
 
-def _traffic(scheme: str, traffic: Traffic) -> dict[str, Any]:
+def _beacon(tally: Tally) -> str:
+    return "cam" if tally.manifest["fleet"].get("stack") == "etsi" else "bsm"
+
+
+def _split(label: str, beacon: str) -> dict[str, str]:
+    scheme, _, kind = label.partition(" ")
+    return {"scheme": scheme, "kind": kind or beacon}
+
+
+def _traffic(scheme: str, traffic: Traffic, beacon: str) -> dict[str, Any]:
     totals, count = traffic.totals, traffic.totals["messages"]
     return {
-        "scheme": scheme,
+        **_split(scheme, beacon),
         "senders": len(traffic.senders),
         "messages": count,
         **{f"mean_{k}": round(totals[k] / count, 2) for k in ("frames", "bytes", "overhead_bytes")},
@@ -91,7 +102,7 @@ def _reception(tally: Tally, scheme: str, matched: bool, reception: Reception) -
     traffic = tally.traffic.get(scheme) if matched else None
     doubt_ns = reception.uncertainty_ns
     return {
-        "scheme": scheme,
+        **_split(scheme, _beacon(tally)),
         "matched": matched,
         "messages": count,
         "delivery": round(1 - missing / count, 6) if matched else None,

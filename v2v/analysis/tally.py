@@ -51,6 +51,12 @@ class Alerts:
     count: int = 0
 
 
+def _label(row: Row) -> str:
+    """The scheme and, for anything but a vehicle's beacon, the kind of message after a space."""
+    kind = row.get("kind", "")
+    return row["scheme"] if kind in ("", "bsm", "cam") else f"{row['scheme']} {kind}"
+
+
 def _warmup_s(manifest: dict[str, Any]) -> float:
     try:
         return float(manifest["fleet"]["warmup_s"])
@@ -83,7 +89,7 @@ class Tally:
         if int(row["generated_ns"]) < self._warmup_ns:
             self._warming.add(row["message"])
             return
-        traffic = self.traffic[row["scheme"]]
+        traffic = self.traffic[_label(row)]
         traffic.senders.add(row["sender"])
         traffic.totals["messages"] += 1
         for column in ("frames", "bytes", "overhead_bytes", "airtime_ns"):
@@ -98,7 +104,7 @@ class Tally:
             not message and int(row["last_frame_ns"]) < self._warmup_ns
         ):
             return
-        reception = self.receptions[uncell(row["receiver"]), row["scheme"], bool(message)]
+        reception = self.receptions[uncell(row["receiver"]), _label(row), bool(message)]
         reception.outcomes[row["outcome"]] += 1
         self.latest_s = max(self.latest_s, int(row["last_frame_ns"] or 0) / SECOND)
         if row["verify_ns"]:

@@ -18,10 +18,10 @@ from v2v._native.wire import Bsm, der_signature
 from v2v.crypto.ecdsa import P256
 from v2v.errors import RunError
 from v2v.log.capture import Capture
-from v2v.model import MS
+from v2v.model import BSM_PSID, MS, Enrolment
 from v2v.pki import authority
 from v2v.wire import ieee1609dot2
-from v2v.wire.frame import BSM_PSID, write_frame
+from v2v.wire.frame import write_frame
 
 _VEHICLES = 100
 _PATH_POINTS = 5
@@ -48,7 +48,7 @@ def _write(scratch: Path, frames: int) -> list[ec.EllipticCurvePublicKey]:
     start_ns = time.time_ns()
     secrets = authority.found(P256, start_ns).secrets
     (scratch / "ca.oer").write_bytes(secrets[authority.ISSUER])
-    kits = [authority.enrol(P256, secrets, start_ns) for _ in range(_VEHICLES)]
+    kits = [authority.enrol(P256, secrets, start_ns, Enrolment()) for _ in range(_VEHICLES)]
     vehicles = [(kit[authority.CERTIFICATE], kit[authority.SECRET_KEY]) for kit in kits]
     signers = [P256.signer(key) for _, key in vehicles]
     with (scratch / "capture").open("wb") as file, (scratch / "checks").open("wb") as checks:

@@ -17,7 +17,8 @@ import yaml
 from v2v import registry, scenario
 from v2v.drivers.vehicle_process import RUN_NS
 from v2v.events import Sent
-from v2v.fleet.resolve import Plan, load
+from v2v.fleet.plan import Plan
+from v2v.fleet.resolve import load
 from v2v.log.folder import HEADERS
 from v2v.log.ledger import Ledger
 from v2v.model import NEVER, SECOND, Outcome

@@ -10,7 +10,7 @@ from v2v.cli.options import Fleet, Json, Only, Settings
 from v2v.errors import InputError
 from v2v.text import choose_from, printable
 
-app = typer.Typer(no_args_is_help=True, help="Make a PKI once, and export it to each host.")
+app = typer.Typer(no_args_is_help=True, help="Make a PKI once, export it to each host, and revoke.")
 
 Keys = Annotated[
     Path | None,
@@ -77,13 +77,38 @@ def export(
 
 
 @app.command()
+def revoke(
+    fleet: Fleet,
+    names: Annotated[list[str], typer.Argument(metavar="NAME...", help="Its vehicles.")],
+    settings: Settings = None,
+    keys: Keys = None,
+) -> None:
+    """Sign a list that revokes vehicles' pseudonyms, present and future, under every scheme."""
+    from v2v import registry
+    from v2v.drivers.request import Request
+    from v2v.fleet.resolve import load
+    from v2v.pki.store import Store, default_path
+
+    plan, store = load(fleet, settings or []), Store(keys or default_path(), create=False)
+    if plan.fleet.stack == "etsi":
+        raise InputError(f"{fleet}: tickets of the etsi stack have no linkage value to revoke.")
+    if store.is_extract:
+        raise InputError(f"{store.path} holds no CA. Give --keys the store that it came from.")
+    vehicles = [member.name for member in Request(only=names).members(plan, "NAME")]
+    for name in {*store.schemes(), *plan.schemes} & set(registry.scheme_names()):
+        store.revoke(registry.scheme(name), vehicles, time.time_ns())
+    show(store.path)
+    print("Export the listeners' keys again, so that they get the list.")
+
+
+@app.command()
 def show(keys: Keys = None, as_json: Json = False) -> None:
     """List a store's roots and private keys. Hosts that trust each other show the same roots."""
-    from hashlib import sha256
-
     from v2v import registry
     from v2v.cli.tables import show_records
+    from v2v.pki.authority import REVOCATIONS
     from v2v.pki.store import Store, default_path
+    from v2v.wire.ieee1609dot2 import hashed_id8
 
     store = Store(keys or default_path(), create=False)
     records = []
@@ -93,19 +118,23 @@ def show(keys: Keys = None, as_json: Json = False) -> None:
         trust, secrets = store.authority(registry.scheme(name), 0)
         vehicles = [vehicle for vehicle, (scheme, _) in store.vehicles.items() if scheme == name]
         holders = ["the CA"] * bool(secrets) + vehicles[:5] + ["..."] * (len(vehicles) > 5)
-        digest = sha256(b"".join(content for _, content in sorted(trust.items()))).hexdigest()
+        roots = [content for file, content in sorted(trust.items()) if not file.endswith(".crl")]
+        scheme = registry.scheme(name)
+        digest = hashed_id8(b"".join(roots), getattr(getattr(scheme, "algorithm", None), "tag", 0))
+        revoked = store.revoked(scheme)
         records.append(
             {
                 "scheme": name,
-                "root": digest[-16:] if trust else None,
+                "root": digest.hex() if trust else None,
                 "can_enrol": bool(secrets),
                 "vehicles": vehicles,
+                "revoked": ", ".join(revoked) or ("by a list" if REVOCATIONS in trust else None),
                 "private_keys": ", ".join(holders if trust else []) or None,
             }
         )
     if not as_json:
         print(printable(f"Key store {store.path}"))
-    show_records(records, as_json, {"scheme": "", "root": "", "private_keys": ""})
+    show_records(records, as_json, {"scheme": "", "root": "", "private_keys": "", "revoked": ""})
     if store.vehicles and not as_json:
         until = time.strftime("%Y-%m-%d %H:%M", time.gmtime(store.expires_s))
         print(f"Its vehicles' certificates last until {until} UTC.")

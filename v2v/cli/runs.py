@@ -14,7 +14,7 @@ from v2v.text import choose_from, printable
 
 if TYPE_CHECKING:
     from v2v.drivers.request import Request
-    from v2v.fleet.resolve import Plan
+    from v2v.fleet.plan import Plan
 
 _INTERRUPTED = 130
 _DAY_S = 86_400
@@ -84,7 +84,7 @@ def remote(
     transmit: Transmit = False,
     flowgraph: Flowgraph = None,
 ) -> None:
-    """Run only a fleet's remote vehicles. Start the listeners first.
+    """Run only a fleet's remote vehicles and roadside units. Start the listeners first.
 
     With --transmit they send through this host's USRP, and otherwise to a `v2v radio`.
     """
@@ -211,7 +211,7 @@ def _run_part(
         raise InputError(
             f"{fleet}: link.kind is {link.kind}, which runs in one piece. Use `v2v run`."
         )
-    if not any(vehicle.role == role for vehicle in plan.fleet.vehicles):
+    if not any(member.listens == (role == "local") for member in plan.members):
         raise InputError(f"{fleet}: no vehicle has `role: {role}`. Add one.")
     if start_at is not None and not -plan.fleet.duration_s < start_at - time.time() < _DAY_S:
         advice = f"Give a Unix time in the next day; it is now {time.time():.0f}."

@@ -65,14 +65,15 @@ def show_summary(summary: Mapping[str, Any], folder: Path) -> None:
     if sent := summary["sent"]:
         total = sum(row["messages"] for row in sent)
         load = summary["channel_load"] or 0
-        say(f"{total:,} BSMs were sent, whose airtime is {load:.1%} of the run.")
+        say(f"{total:,} {summary['noun']} were sent, whose airtime is {load:.1%} of the run.")
     if sent and not summary["locals"]:
         means = {f"mean_{key}": ",.2f" for key in ("frames", "bytes", "airtime_ms")}
-        show_records(sent, False, {"scheme": "", "messages": ",", **means})
+        named = [row | {"scheme": cells.scheme(row)} for row in sent]
+        show_records(named, False, {"scheme": "", "messages": ",", **means})
 
     for local in summary["locals"]:
         say(f"\n{local['name']} (policy {local['policy']}, processor {local['cpu']})", "bold")
-        _show_receptions(out, local["schemes"])
+        _show_receptions(out, local["schemes"], summary["noun"])
         if footnote := cells.unmatched(local):
             say(footnote)
         say(cells.workload(local))
@@ -87,10 +88,10 @@ def show_summary(summary: Mapping[str, Any], folder: Path) -> None:
     out.print(printable(f"Report: {folder / REPORT}"), soft_wrap=True)
 
 
-def _show_receptions(out: Console, schemes: Sequence[dict[str, Any]]) -> None:
+def _show_receptions(out: Console, schemes: Sequence[dict[str, Any]], noun: str) -> None:
     from v2v.analysis import cells
 
-    rows = [["scheme", "BSMs", "delivery", "bytes", "outcomes", "ms", *cells.COLUMNS]]
+    rows = [["scheme", noun, "delivery", "bytes", "outcomes", "ms", *cells.COLUMNS]]
     rows += map(_row, schemes)
     words = ["scheme", "outcomes"]
     whole = table(rows[0], rows[1:], words)

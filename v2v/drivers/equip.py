@@ -7,7 +7,7 @@ from pathlib import Path
 from v2v import registry, scenario
 from v2v.drivers.watch import Watch
 from v2v.errors import InputError
-from v2v.fleet.resolve import Member, Plan
+from v2v.fleet.plan import Member, Plan, Revocation
 from v2v.model import SECOND, Authority, Files
 from v2v.pki.store import Store
 
@@ -21,10 +21,13 @@ def equip(
     """Without a key store, the PKI is made for this run alone."""
     store = Store(keys) if keys else None
     needed = plan.schemes if any(m.listens for m in members) else [m.scheme for m in members]
+    needed += [revocation.scheme for revocation in plan.revocations]
     authorities = {
         scheme.name: store.authority(scheme, now_ns) if store else scheme.found(now_ns)
         for scheme in map(registry.scheme, dict.fromkeys(needed))
     }
+    for revocation in plan.revocations:
+        _sign_list(revocation, authorities, now_ns, keys)
     until_ns = now_ns + round(plan.fleet.duration_s * SECOND)
     kits = []
     for member in members:
@@ -35,6 +38,20 @@ def equip(
             own = store.credentials(member.name, member.scheme, now_ns, until_ns)
         kits.append(_kit(plan, member, authorities, now_ns, own, keys))
     return {name: authority.trust for name, authority in authorities.items()}, kits
+
+
+def _sign_list(
+    revocation: Revocation, authorities: dict[str, Authority], now_ns: int, keys: Path | None
+) -> None:
+    """It joins the roots, so that exports and run folders carry it, and waits for its time."""
+    (trust, secrets), name = authorities[revocation.scheme], scenario.list_name(revocation)
+    if name in trust:
+        return
+    if not secrets:
+        advice = "Run `v2v keys export` again, with the fleet and options of this run."
+        raise InputError(f"{keys} has no list that revokes {revocation.names[-1]}. {advice}")
+    signed = registry.scheme(revocation.scheme).revoke(secrets, revocation.names, now_ns)
+    authorities[revocation.scheme] = Authority({**trust, name: signed or b""}, secrets)
 
 
 def equip_listeners(

@@ -15,7 +15,7 @@ from v2v.drivers.request import Request
 from v2v.drivers.shared_clock import open_reference
 from v2v.drivers.watch import Watch
 from v2v.errors import InputError, RunError
-from v2v.fleet.resolve import Plan
+from v2v.fleet.plan import Plan
 from v2v.log import folder
 from v2v.log.recorder import Recorder
 from v2v.model import MS, NEVER, SECOND

@@ -10,7 +10,7 @@ from typing import Any
 
 import v2v
 from v2v._native import phy
-from v2v.fleet.resolve import Member, Plan
+from v2v.fleet.plan import Member, Plan
 
 
 def versions() -> dict[str, str]:

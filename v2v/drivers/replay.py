@@ -18,7 +18,7 @@ from v2v.drivers.request import Request
 from v2v.drivers.watch import Watch
 from v2v.errors import InputError
 from v2v.events import Sent, frame_id
-from v2v.fleet.resolve import Plan
+from v2v.fleet.plan import Plan
 from v2v.log import folder
 from v2v.log.ledger import Totals
 from v2v.log.merge import WINDOW_NS

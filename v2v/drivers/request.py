@@ -6,7 +6,7 @@ from pathlib import Path
 
 from v2v import udp
 from v2v.errors import InputError
-from v2v.fleet.resolve import Member, Plan
+from v2v.fleet.plan import Member, Plan
 from v2v.log.folder import PARTS
 from v2v.radio.settings import RX, TRANSCEIVER, TX, Settings
 from v2v.text import choose_from
@@ -29,14 +29,14 @@ class Request:
     def whole(self) -> bool:
         return self.parts == PARTS
 
-    def members(self, plan: Plan) -> list[Member]:
+    def members(self, plan: Plan, flag: str = "--only") -> list[Member]:
         members = [m for m in plan.members if ("local" if m.listens else "remote") in self.parts]
         names = dict.fromkeys(name for m in members for name in (m.group, m.name))
         for name in self.only:
             if name not in names:
                 roles = " or ".join(sorted(self.parts - {"radio"}))
                 advice = choose_from(name, list(names)[:50])
-                raise InputError(f"--only: no {roles} vehicle is called `{name}`. {advice}")
+                raise InputError(f"{flag}: no {roles} vehicle is called `{name}`. {advice}")
         return [m for m in members if not self.only or m.name in self.only or m.group in self.only]
 
     def check(self, plan: Plan) -> None:

@@ -13,7 +13,7 @@ from v2v.drivers.request import Request
 from v2v.drivers.sim import Simulation
 from v2v.drivers.watch import Watch
 from v2v.errors import RunError
-from v2v.fleet.resolve import Member, Plan
+from v2v.fleet.plan import Member, Plan
 from v2v.log import folder
 from v2v.log.recorder import Recorder
 from v2v.model import SECOND

@@ -15,7 +15,7 @@ from v2v.drivers.equip import Equipment, equip
 from v2v.drivers.request import Request
 from v2v.drivers.watch import Watch
 from v2v.events import frame_id
-from v2v.fleet.resolve import Plan
+from v2v.fleet.plan import Plan
 from v2v.log.ledger import airtime_ns
 from v2v.log.recorder import Recorder
 from v2v.model import MS, NEVER, SECOND

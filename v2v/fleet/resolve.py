@@ -1,67 +1,32 @@
 """From a fleet file to the list of its vehicles, with every default filled in and checked."""
 
 import functools
+import time
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from v2v import bundled, geo, model, phys, registry
-from v2v.beacon import MAX_BSM_BYTES
+from v2v import bundled, geo, model, registry
 from v2v.errors import InputError
-from v2v.fleet import usrp
+from v2v.fleet import schema, usrp
 from v2v.fleet.document import Document
+from v2v.fleet.notes import caveats, without_effect
+from v2v.fleet.plan import Member, Plan, max_pdu_bytes
 from v2v.fleet.schema import MEASURED, CostTable, Fleet, Vehicle
 from v2v.mobility.files import read_trace
 from v2v.mobility.straight import StraightPath
 from v2v.mobility.trace import Trace, TracePath
+from v2v.rsu import Broadcast
+from v2v.stacks import STACKS
 from v2v.text import choose_from
 from v2v.udp import split_address
+from v2v.wire import roadside
 
 DEFAULT_ORIGIN = (43.0846, -77.6743)
 MAX_LIVE_LOCALS = 32  # Each is a process.
 USRP_WARMUP_S = 1.0
 # One radio that sends for this many vehicles, and never listens first, jams its neighbours.
 FLOOD_SENDERS = 100
-
-
-@dataclass(frozen=True)
-class Member:
-    """One vehicle."""
-
-    name: str
-    group: str  # Its name in the fleet, which the vehicles of a `count` share.
-    listens: bool
-    transmits: bool
-    scheme: str
-    policy: str
-    cpu: str
-    prices_ns: Mapping[str, int]
-    path: model.Path
-
-
-@dataclass(frozen=True)
-class Plan:
-    name: str
-    fleet: Fleet
-    members: Sequence[Member]
-    notes: Sequence[str]
-
-    @property
-    def listeners(self) -> list[Member]:
-        return [member for member in self.members if member.listens]
-
-    @property
-    def senders(self) -> list[Member]:
-        return [member for member in self.members if member.transmits]
-
-    @property
-    def schemes(self) -> list[str]:
-        return list(dict.fromkeys(member.scheme for member in self.senders))
-
-    def resolved(self) -> dict[str, Any]:
-        """The fleet as a file that has no need of defaults."""
-        return self.fleet.model_dump(mode="json", exclude_none=True)
 
 
 def load(name_or_path: str, settings: Sequence[str] = ()) -> Plan:
@@ -72,12 +37,17 @@ def load(name_or_path: str, settings: Sequence[str] = ()) -> Plan:
 
     traces = {v.trace: None for v in fleet.vehicles if v.trace}
     read = {path: read_trace(Path(path)) for path in traces}
-    notes = list(_without_effect(fleet))
+    notes = list(without_effect(fleet))
     fleet = _fill_defaults(_with_profile(fleet, document), read)
     prices = functools.cache(_prices_ns)
     members: dict[str, Member] = {}
     for index, vehicle in enumerate(fleet.vehicles):
         assert vehicle.cpu
+        broadcasts = _broadcasts(fleet, index, document)
+        if vehicle.revoked_at_s is not None and fleet.stack == "etsi":
+            advice = "Remove it, or use `stack: us`."
+            problem = "Europe does not revoke vehicles' tickets, which carry no linkage value"
+            raise document.error(("vehicles", index, "revoked_at_s"), f"{problem}. {advice}")
         for name, path in _expand(fleet, vehicle, read):
             if name in members:
                 raise document.error(("vehicles", index, "name"), f"`{name}` is taken. Rename one.")
@@ -91,11 +61,13 @@ def load(name_or_path: str, settings: Sequence[str] = ()) -> Plan:
                 cpu=vehicle.cpu,
                 prices_ns=prices(vehicle.cpu),
                 path=path,
+                broadcasts=broadcasts,
+                revoked_at_s=vehicle.revoked_at_s,
             )
 
     plan = Plan(document.path.stem, fleet, list(members.values()), notes)
     _check_link(plan, document)
-    notes += dict.fromkeys(_notes(plan, read))
+    notes += dict.fromkeys(caveats(plan, read))
     return plan
 
 
@@ -133,12 +105,14 @@ def _fill_defaults(fleet: Fleet, traces: Mapping[str, Trace]) -> Fleet:
     for number, vehicle in enumerate(fleet.vehicles, start=1):
         defaults: dict[str, Any] = {
             "name": f"{vehicle.role}{number}",
-            "transmit": vehicle.role == "remote",
+            "transmit": vehicle.role != "local",
             "cpu": fleet.security.cpu,
         }
         if vehicle.role == "local":
             defaults["policy"] = fleet.security.policy
-        if vehicle.role == "remote" or vehicle.transmit:
+        if vehicle.role == "rsu":
+            defaults["messages"] = tuple(schema.Broadcast(kind=kind) for kind in ("spat", "map"))
+        if vehicle.role != "local" or vehicle.transmit:
             defaults["scheme"] = fleet.security.scheme
         if not vehicle.trace:
             defaults |= {"start_m": (0.0, 0.0), "speed_mps": 0.0, "heading_deg": 0.0}
@@ -170,6 +144,33 @@ def _expand(
             yield name, StraightPath(start, *course, braking, behind_m)
 
 
+def _broadcasts(fleet: Fleet, index: int, document: Document) -> list[Broadcast] | None:
+    messages, kinds = fleet.vehicles[index].messages, roadside.KINDS[fleet.stack]
+    for number, message in enumerate(messages or ()):
+        if message.kind not in kinds:
+            problem = (
+                f"the {fleet.stack} stack has no {message.kind}. Choose from: {', '.join(kinds)}."
+            )
+            raise document.error(("vehicles", index, "messages", number), problem)
+    if messages is None:
+        return None
+    return [
+        Broadcast(m.kind, m.rate_hz or kinds[m.kind].default_rate_hz, m.bytes) for m in messages
+    ]
+
+
+def _largest_message(fleet: Fleet, member: Member) -> tuple[str, int]:
+    stack = STACKS[fleet.stack]
+    if member.broadcasts is None:
+        return stack.kinds[stack.vehicle_psids[0]].upper(), stack.beacon_bytes
+    sizes = {
+        len(roadside.KINDS[stack.name][kind].make(0, time.time_ns(), 0, 0, size_bytes)): kind
+        for kind, _, size_bytes in member.broadcasts
+    }
+    size = max(sizes, default=0)
+    return sizes.get(size, "message").upper(), size + stack.roadside_header_bytes
+
+
 def _prices_ns(cpu: str) -> dict[str, int]:
     if cpu == MEASURED:
         return {}
@@ -183,10 +184,12 @@ def _prices_ns(cpu: str) -> dict[str, int]:
 
 def _check_link(plan: Plan, document: Document) -> None:
     link, listeners = plan.fleet.link, len(plan.listeners)
-    for name in plan.schemes:
-        needed = registry.scheme(name).min_pdu_bytes(MAX_BSM_BYTES) + link.framing_bytes
+    for member in {member.group: member for member in plan.senders}.values():
+        kind, size = _largest_message(plan.fleet, member)
+        needed = registry.scheme(member.scheme).min_pdu_bytes(size)
+        needed += link.mtu - max_pdu_bytes(plan.fleet, member)
         if link.mtu < needed:
-            sums = f"{name} needs frames of {needed} bytes, with a BSM of up to {MAX_BSM_BYTES}"
+            sums = f"{member.scheme} needs frames of {needed} bytes, with a {kind} of up to {size}"
             raise document.error(("link", "mtu"), f"{link.mtu} is too small: {sums}. Raise it.")
     flood = len(plan.senders) >= FLOOD_SENDERS
     if link.kind == "usrp" and link.usrp and flood and not link.usrp.contained:
@@ -201,42 +204,3 @@ def _check_link(plan: Plan, document: Document) -> None:
     if link.local_address and split_address(link.local_address)[1] + listeners > 65536:
         advice = "each local vehicle takes the next port. Choose a lower one."
         raise document.error(("link", "local_address"), advice)
-
-
-def _without_effect(fleet: Fleet) -> Iterator[str]:
-    link = fleet.link
-    channel = link.channel
-    given = channel.model_fields_set & {"snr_db", "cfo_hz"} or channel.model not in (None, "ideal")
-    if given and not link.noisy:
-        yield "This link adds no noise or offset, so `link.channel` has no effect."
-    for key, kind in (("usrp", "usrp"), ("file", "replay")):
-        if getattr(link, key) and link.kind not in (kind, "replay"):
-            yield f"`link.{key}` has no effect unless `link.kind` is {kind}."
-    if link.phy != phys.BUILTIN and link.kind in ("udp", "sim"):
-        yield "This link has no PHY, so `link.phy` has no effect."
-    if any(v.policy and v.role == "remote" for v in fleet.vehicles):
-        yield "`policy` has no effect on a remote vehicle, which does not listen."
-    if any(v.scheme and v.role == "local" and not v.transmit for v in fleet.vehicles):
-        yield "`scheme` has no effect on a vehicle that only listens: it takes every sender's."
-
-
-def _notes(plan: Plan, traces: Mapping[str, Trace]) -> Iterator[str]:
-    """What a reader of the results should know about this fleet."""
-    fleet = plan.fleet
-    if not plan.listeners:
-        yield "No vehicle has `role: local`, so nothing is received."
-    if not plan.senders and fleet.link.kind != "replay":
-        yield "No vehicle transmits."
-    for path, trace in traces.items():
-        yield from trace.notes
-        if trace.times_s[-1] < fleet.duration_s:
-            yield f"{Path(path).name} ends at {trace.times_s[-1]:g} s, and its vehicle stops there."
-    for member in plan.members:
-        needed = [f"{scheme} verify" for scheme in plan.schemes] if member.listens else []
-        needed += [f"{member.scheme} sign"] if member.transmits else []
-        for operation in needed if member.cpu != MEASURED else ():
-            if operation not in member.prices_ns and not operation.startswith("none "):
-                yield f"{Path(member.cpu).stem} has no price for {operation}, so that is measured."
-    for member in plan.listeners:
-        if caveat := getattr(registry.policy(member.policy), "caveat", None):
-            yield caveat

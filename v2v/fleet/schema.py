@@ -1,15 +1,19 @@
 """Every key of a fleet file, with its default and its limits. docs/fleet.md explains them."""
 
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from v2v import bundled, registry
+from v2v.beacon import PseudonymRule
 from v2v.fleet.document import KeyProblem
-from v2v.fleet.link import Link
+from v2v.fleet.link import MAX_MTU, Link
 from v2v.fleet.section import Section, Versioned, beside, name_or_file, one_of, pair
+from v2v.pki.revocation import MAX_PSEUDONYMS
+from v2v.stacks import STACKS
 from v2v.text import printable
+from v2v.wire import roadside
 
 MAX_VEHICLES = 10_000
 MAX_DURATION_S = 360_000  # Well inside a vehicle certificate's week.
@@ -24,6 +28,12 @@ Speed = Annotated[float, Field(ge=0, le=160)]  # A BSM can say 163.8 m/s.
 Seconds = Annotated[float, Field(ge=0, le=MAX_DURATION_S)]
 
 
+class Pseudonyms(Section):
+    interval_s: float = Field(default=PseudonymRule().interval_s, ge=0.1, le=1e9)
+    distance_m: float = Field(default=PseudonymRule().distance_m, ge=0, le=1e7)
+    batch: int = Field(default=MAX_PSEUDONYMS, ge=1, le=MAX_PSEUDONYMS)
+
+
 class Security(Section):
     scheme: SchemeName = "ecdsa-p256"
     policy: PolicyName = "verify-all"
@@ -31,6 +41,10 @@ class Security(Section):
     freshness_s: Seconds = Field(default=30, gt=0)
     certificate_interval_s: Seconds | None = None
     issuer_interval_s: Seconds = 2
+    certificates: Annotated[str, one_of(lambda: ["implicit", "explicit"])] | None = None
+    certificate_requests: bool = True
+    region_radius_m: int | None = Field(default=None, gt=0, le=65_535)
+    pseudonyms: Pseudonyms = Pseudonyms()
 
 
 class Braking(Section):
@@ -39,9 +53,20 @@ class Braking(Section):
     to_mps: Speed = 0
 
 
+class Broadcast(Section):
+    kind: Annotated[str, one_of(lambda: roadside.KINDS["us"])]
+    rate_hz: float | None = Field(default=None, ge=0.001, le=100)
+    bytes: int | None = Field(default=None, ge=roadside.MIN_BYTES, le=MAX_MTU)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _by_name(cls, data: Any) -> Any:
+        return {"kind": data} if isinstance(data, str) else data
+
+
 class Vehicle(Section):
     name: str | None = None
-    role: Annotated[str, one_of(lambda: ["remote", "local"])] = "remote"
+    role: Annotated[str, one_of(lambda: ["remote", "local", "rsu"])] = "remote"
     transmit: bool | None = None
     count: int = Field(default=1, ge=1, le=MAX_VEHICLES)
     spacing_m: float = Field(default=30, ge=0, le=10_000)
@@ -53,6 +78,8 @@ class Vehicle(Section):
     scheme: SchemeName | None = None
     policy: PolicyName | None = None
     cpu: Cpu | None = None
+    messages: Annotated[tuple[Broadcast, ...], Field(max_length=32)] | None = None
+    revoked_at_s: Seconds | None = None
 
     @field_validator("name")
     @classmethod
@@ -66,8 +93,13 @@ class Vehicle(Section):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if self.role == "remote" and self.transmit is False:
+        if self.role != "local" and self.transmit is False:
             raise KeyProblem(("transmit",), "a remote vehicle only transmits. Add `role: local`.")
+        if self.role != "rsu" and self.messages is not None:
+            raise KeyProblem(("messages",), "only a roadside unit has these. Add `role: rsu`.")
+        for key in ("speed_mps", "events", "trace") if self.role == "rsu" else ():
+            if getattr(self, key):
+                raise KeyProblem((key,), "a roadside unit stands still. Remove it.")
         for key in ("start_m", "speed_mps", "heading_deg", "events") if self.trace else ():
             if getattr(self, key) not in (None, ()):
                 raise KeyProblem(
@@ -87,6 +119,7 @@ class Fleet(Versioned):
         ]
         | None
     ) = None
+    stack: Annotated[str, one_of(lambda: STACKS)] = "us"
     link: Link = Link()
     security: Security = Security()
     vehicles: tuple[Vehicle, ...]

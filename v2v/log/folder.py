@@ -24,10 +24,10 @@ REPORT = "report.html"
 
 HEADERS = {
     SENT: "message,sender,scheme,attack,generated_ns,sign_ns,frames,bytes,overhead_bytes,"
-    "certificate_frames,airtime_ns,sign_basis,lat,lon,temporary_id,frame_id,more_frame_ids",
+    "certificate_frames,airtime_ns,sign_basis,lat,lon,temporary_id,frame_id,more_frame_ids,kind",
     RECEIVED: "message,sender,receiver,scheme,attack,outcome,first_frame_ns,last_frame_ns,"
     "verify_ns,latency_ns,distance_m,snr_db,sign_ns,air_ns,queue_ns,decided_ns,verify_basis,"
-    "temporary_id,frame_id,clock_uncertainty_ns,surplus",
+    "temporary_id,frame_id,clock_uncertainty_ns,surplus,kind",
     ALERTS: "time_ns,receiver,application,sender,attack,message",
 }
 PARTS = frozenset({"remote", "local", "radio"})

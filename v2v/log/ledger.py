@@ -128,7 +128,7 @@ class Ledger:
             f"{event.sign_ns},{frames},{size},{event.overhead_bytes},"
             f"{frames - len(event.frame_ids)},{on_air_ns},{BASIS[event.modelled]},"
             f"{event.lat_deg:.7f},{event.lon_deg:.7f},{event.temporary_id},{first_id},"
-            f"{' '.join(map(str, more_ids))}\n"
+            f"{' '.join(map(str, more_ids))},{event.kind}\n"
         )
         undecided = (1 << len(self._receivers)) - 1
         for name in (event.sender, *absent):
@@ -160,6 +160,7 @@ class Ledger:
             application,
             generated_ns,
             temporary_id,
+            kind,
         ) = event
         receiver, start_ns = self._receivers[name], self._start_ns
         for frame_id in frame_ids:
@@ -168,7 +169,7 @@ class Ledger:
         if message and message.undecided & receiver.bit and not stray:
             self._decide(message, receiver.bit)
             sent, label = message.sent, message.label
-            scheme, generated_ns = sent.scheme, sent.generated_ns
+            scheme, generated_ns, kind = sent.scheme, sent.generated_ns, sent.kind
             distance = receiver.distance(sent)
         else:
             # Not from this run's senders, or a second copy: a row of its own, without a message.
@@ -188,7 +189,7 @@ class Ledger:
             f"{'' if snr_db is None else f'{snr_db:.1f}'},{stages},{decided_ns - start_ns},"
             f"{'' if verify_ns is None else BASIS[modelled]},"
             f"{'' if temporary_id is None else temporary_id},{frame_ids[0]},"
-            f"{'' if doubt_ns is None else doubt_ns},{'1' if stray else ''}\n"
+            f"{'' if doubt_ns is None else doubt_ns},{'1' if stray else ''},{kind}\n"
         )
         if application:
             number, sender = label.split(",", 1)
@@ -216,7 +217,7 @@ class Ledger:
                 self._write_received(
                     f"{message.label},{receiver.field},{_field(sent.scheme)},,{outcome!s},,,,,"
                     f"{receiver.distance(sent)},,,,,,,{sent.temporary_id},"
-                    f"{sent.frame_ids[0]},,\n"
+                    f"{sent.frame_ids[0]},,,{sent.kind}\n"
                 )
         self._decide(message, bits)
 

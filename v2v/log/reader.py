@@ -30,6 +30,12 @@ def read_rows(path: Path, convert: Callable[[Row], Item]) -> Iterator[Item]:
         raise InputError(f"{path}: {error.strerror}. The run folder is not whole.") from None
 
 
+def _kind(row: Row) -> str:
+    if (kind := row.get("kind", "bsm")) and not kind.isalpha():
+        raise ValueError(kind)
+    return kind
+
+
 def sent_events(run: Path) -> Iterator[tuple[Sent, Totals]]:
     def convert(row: Row) -> tuple[Sent, Totals]:
         event = Sent(
@@ -46,6 +52,7 @@ def sent_events(run: Path) -> Iterator[tuple[Sent, Totals]]:
             temporary_id=int(row["temporary_id"]),
             lat_deg=float(row["lat"]),
             lon_deg=float(row["lon"]),
+            kind=_kind(row),
         )
         # Older logs name only the first frame.
         missing = int(row["frames"]) - int(row["certificate_frames"]) - len(event.frame_ids)
@@ -85,6 +92,7 @@ def received_events(run: Path) -> Iterator[tuple[str, Received]]:
             application=application,
             generated_ns=decided_ns - int(row["latency_ns"]) if row["latency_ns"] else None,
             temporary_id=int(row["temporary_id"]) if row["temporary_id"] else None,
+            kind=_kind(row),
         )
 
     return filter(None, read_rows(run / folder.RECEIVED, convert))

@@ -1,13 +1,18 @@
-"""A root, an issuing CA under it, and a certificate for each vehicle."""
+"""A root, an issuing CA under it, and a batch of pseudonyms for each vehicle."""
 
-from hashlib import sha256
+import os
 
-from v2v.crypto import Algorithm
-from v2v.model import SECOND, Authority, Files
+from v2v._native.wire import read_certificate
+from v2v.crypto import Algorithm, ecqv
+from v2v.crypto.ecdsa import Ecdsa
+from v2v.errors import InputError
+from v2v.model import BSM_PSID, CRL_PSID, SECOND, Authority, Enrolment, Files
+from v2v.pki import revocation
 from v2v.wire import ieee1609dot2
-from v2v.wire.frame import BSM_PSID
+from v2v.wire.ieee1609dot2 import Linkage
 
 ROOT = "root.oer"
+REVOCATIONS = "revoked.crl"
 ISSUER = "issuer.oer"
 CERTIFICATE = "certificate.oer"
 SECRET_KEY = "secret.key"
@@ -22,33 +27,75 @@ Holder = tuple[bytes, bytes]
 """A certificate and its secret key."""
 
 
+def file_names(pseudonym: int) -> tuple[str, str]:
+    if pseudonym == 0:
+        return CERTIFICATE, SECRET_KEY
+    return f"certificate-{pseudonym + 1}.oer", f"secret-{pseudonym + 1}.key"
+
+
 def issue(
     algorithm: Algorithm,
     issuer: Holder | None,
-    name: str | None,
+    name: str | Linkage | None,
     start_ns: int,
     hours: int,
     permissions: tuple[int, bytes],
+    region: tuple[float, float, int] | None = None,
 ) -> Holder:
     """Make a key pair and certify it. Without an issuer, the certificate signs itself."""
     secret_key, public_key = algorithm.generate()
     issuer_certificate, issuer_key = issuer or (b"", secret_key)
     to_be_signed = ieee1609dot2.to_be_signed_certificate(
-        name, ieee1609dot2.to_time64(start_ns), hours, permissions, algorithm.tag, public_key
+        name,
+        ieee1609dot2.to_time64(start_ns),
+        hours,
+        permissions,
+        algorithm.tag,
+        public_key,
+        region,
     )
-    issuer_hash = sha256(issuer_certificate).digest()
+    issuer_hash = ieee1609dot2.certificate_hash(issuer_certificate, algorithm.tag)
     signature = algorithm.signer(issuer_key)(ieee1609dot2.signing_input(to_be_signed, issuer_hash))
     issuer_id = issuer_hash[-8:] if issuer else None
     return ieee1609dot2.certificate(to_be_signed, issuer_id, algorithm.tag, signature), secret_key
 
 
+def issue_implicit(
+    curve: Ecdsa,
+    issuer: Holder,
+    request_secret: bytes,
+    name: Linkage | None,
+    start_ns: int,
+    hours: int,
+    permissions: tuple[int, bytes],
+    region: tuple[float, float, int] | None = None,
+) -> Holder:
+    def body(point: bytes) -> bytes:
+        start_us = ieee1609dot2.to_time64(start_ns)
+        return ieee1609dot2.to_be_signed_certificate(
+            name, start_us, hours, permissions, None, point, region
+        )
+
+    def hash_with(point: bytes) -> int:
+        return ecqv.certificate_hash(body(point), issuer[0])
+
+    request_key, ephemeral = curve.public_key(request_secret), curve.generate()[0]
+    point, share = ecqv.issue(curve, request_key, issuer[1], ephemeral, hash_with)
+    certificate = ieee1609dot2.implicit_certificate(body(point), ieee1609dot2.hashed_id8(issuer[0]))
+    return certificate, ecqv.secret_key(curve, hash_with(point), request_secret, share)
+
+
 def found(algorithm: Algorithm, now_ns: int) -> Authority:
     """The root's secret key is discarded: it has nothing more to sign."""
     start_ns = now_ns - _CA_BACKDATING_NS
-    any_psid = ieee1609dot2.issue_permissions(None, chain_length=2)
+    any_psid = ieee1609dot2.issue_permissions(None, chain_length=1, chain_range=1)
     root = issue(algorithm, None, "v2v root", start_ns, _CA_HOURS, any_psid)
-    bsms = ieee1609dot2.issue_permissions([BSM_PSID], chain_length=1)
-    issuer, secret_key = issue(algorithm, root, "v2v CA", start_ns, _CA_HOURS, bsms)
+    lists, issuing = (
+        ieee1609dot2.app_permissions([CRL_PSID]),
+        ieee1609dot2.issue_permissions(None, 1),
+    )
+    both = lists[0] | issuing[0], lists[1] + issuing[1]
+    issuer, secret_key = issue(algorithm, root, "v2v CA", start_ns, _CA_HOURS, both)
     return Authority({ROOT: root[0]}, {ISSUER: issuer, SECRET_KEY: secret_key})
 
 
@@ -57,13 +104,50 @@ def vehicle_validity_ns(enrolled_ns: int) -> tuple[int, int]:
     return start_ns, start_ns + _VEHICLE_HOURS * 3600 * SECOND
 
 
-def enrol(algorithm: Algorithm, secrets: Files, now_ns: int) -> Files:
-    certificate, secret_key = issue(
-        algorithm,
-        (secrets[ISSUER], secrets[SECRET_KEY]),
-        None,
-        now_ns - _VEHICLE_BACKDATING_NS,
+def enrol(algorithm: Algorithm, secrets: Files, now_ns: int, enrolment: Enrolment) -> Files:
+    issuer = secrets[ISSUER], secrets[SECRET_KEY]
+    if set(enrolment.psids) != {BSM_PSID}:
+        _require_general(issuer[0])
+    identities: list[Linkage | None] = [None] * enrolment.pseudonyms
+    if enrolment.revocable:
+        identities[:] = revocation.linkages(algorithm, issuer, enrolment, now_ns)
+    terms = (
+        vehicle_validity_ns(now_ns)[0],
         _VEHICLE_HOURS,
-        ieee1609dot2.app_permissions([BSM_PSID]),
+        ieee1609dot2.app_permissions(enrolment.psids),
+        enrolment.region,
     )
-    return {CERTIFICATE: certificate, ISSUER: secrets[ISSUER], SECRET_KEY: secret_key}
+    if enrolment.implicit and isinstance(algorithm, Ecdsa) and algorithm.tag in ecqv.ORDERS:
+        seed, expansion, i = algorithm.generate()[0], os.urandom(16), revocation.period(now_ns)
+        holders = [
+            issue_implicit(
+                algorithm, issuer, ecqv.butterfly(algorithm, seed, expansion, i, j), one, *terms
+            )
+            for j, one in enumerate(identities)
+        ]
+    else:
+        holders = [issue(algorithm, issuer, one, *terms) for one in identities]
+    files = {ISSUER: issuer[0]}
+    for pseudonym, holder in enumerate(holders):
+        files |= zip(file_names(pseudonym), holder, strict=True)
+    return files
+
+
+def revoke(algorithm: Algorithm, secrets: Files, names: list[str], now_ns: int) -> bytes:
+    """A signed list, which reaches back to the oldest certificate that may still be valid."""
+    issuer = secrets[ISSUER], secrets[SECRET_KEY]
+    _require_general(issuer[0])
+    since_ns = now_ns - _VEHICLE_HOURS * 3600 * SECOND
+    contents = revocation.contents(algorithm, issuer, names, since_ns, now_ns)
+    message = ieee1609dot2.to_be_signed_data(bytes(contents), CRL_PSID, None)
+    signer_hash = ieee1609dot2.certificate_hash(issuer[0], algorithm.tag)
+    signature = algorithm.signer(issuer[1])(ieee1609dot2.signing_input(message, signer_hash))
+    return ieee1609dot2.signed_data(message, [issuer[0]], algorithm.tag, signature)
+
+
+def _require_general(certificate: bytes) -> None:
+    if CRL_PSID not in read_certificate(certificate).psids:
+        raise InputError(
+            "this key store's CA may only issue certificates for BSMs, and cannot revoke. "
+            "Make another with `v2v keys create --keys DIR`."
+        )

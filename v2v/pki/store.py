@@ -9,16 +9,18 @@ SCHEME/vehicles/NUMBER/...    one vehicle's credentials; only in an extract
 import json
 import os
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from v2v.errors import InputError
 from v2v.model import SECOND, Authority, Files, Scheme
+from v2v.pki.authority import REVOCATIONS
 
 FORMAT = 1
 INDEX = "store.json"
 _PUBLIC = "trust"
+_REVOKED = "revoked.json"
 
 
 def default_path() -> Path:
@@ -76,6 +78,29 @@ class Store:
             return _read(self.path / home)
         except OSError as error:
             raise _unusable(error) from None
+
+    def revoke(self, scheme: Scheme, names: Sequence[str], now_ns: int) -> list[str]:
+        """Add to the scheme's list, and return all whom it now names."""
+        home, secrets = self.path / scheme.name, self.authority(scheme, now_ns).secrets
+        everyone = list(dict.fromkeys([*self.revoked(scheme), *names]))
+        try:
+            if (signed := scheme.revoke(secrets, everyone, now_ns)) is None:
+                return []
+            _replace(home / "secrets" / _REVOKED, json.dumps(everyone).encode(), 0o600)
+            _replace(home / _PUBLIC / REVOCATIONS, signed, 0o644)
+        except OSError as error:
+            raise _unusable(error) from None
+        except (KeyError, ValueError):
+            raise InputError(f"{home}: the CA's key is missing or damaged.") from None
+        return everyone
+
+    def revoked(self, scheme: Scheme) -> list[str]:
+        try:
+            return list(
+                map(str, json.loads(self.authority(scheme, 0).secrets.get(_REVOKED, b"[]")))
+            )
+        except (TypeError, ValueError):
+            raise InputError(f"{self.path / scheme.name}: {_REVOKED} is damaged.") from None
 
     def exposed(self) -> list[Path]:
         """The private files that other users may read."""
@@ -146,6 +171,13 @@ def _save(home: Path, folders: Mapping[str, Files]) -> None:
         except OSError:
             if not home.exists():
                 raise
+
+
+def _replace(path: Path, content: bytes, mode: int) -> None:
+    draft = path.parent.with_name(f".{os.getpid()}.draft")
+    draft.touch(mode)
+    draft.write_bytes(content)
+    draft.replace(path)
 
 
 def _read(folder: Path) -> Files:

@@ -6,12 +6,12 @@ it is, so a policy that skips the message saves that work too.
 
 from collections import OrderedDict
 from dataclasses import dataclass, field
-from hashlib import sha256
 
-from v2v._native.wire import Certificate, IssuePermission, read_certificate
-from v2v.crypto import Algorithm, Verify
+from v2v._native.wire import Certificate, IssuePermission, Region, read_certificate
+from v2v.crypto import Algorithm, Verify, ecqv
+from v2v.crypto.ecdsa import Ecdsa
 from v2v.pki.replay import ReplayWindow
-from v2v.wire.ieee1609dot2 import from_time64, hashed_id8, signing_input
+from v2v.wire.ieee1609dot2 import certificate_hash, from_time64, hashed_id8, signing_input
 
 # The two caches are apart, so that a flood of false certificates cannot evict a verified one.
 MAX_HEARD_BYTES = 16_000_000
@@ -32,6 +32,11 @@ class Signer:
     psids: list[int]
     # The issue permissions of this certificate, then of each one above it.
     permissions: list[list[IssuePermission]]
+    regions: list[Region]  # Its own and its issuers'. It may sign only within all of them.
+    linkage: tuple[bytes, int, bytes] | None  # Its issuer, period and value.
+    authority: tuple[bytes, bytes] | None  # A CA's certificate and key.
+    # Anyone can write an implicit certificate. Only a good signature shows that the CA did.
+    proven: bool = True
     window: ReplayWindow = field(default_factory=ReplayWindow)
 
 
@@ -52,11 +57,12 @@ class TrustStore:
         self._heard: OrderedDict[bytes, _Heard] = OrderedDict()
         self._heard_bytes = 0
         self._verified: OrderedDict[bytes, Signer] = OrderedDict()
-        self._root_id = hashed_id8(root)
+        self.root = root
+        self._root_id = hashed_id8(root, algorithm.tag)
         certificate = read_certificate(root)
-        self._root = self._signer(certificate, [])
+        self._root = self._signer(certificate, None)
         # This also keeps the library's start-up out of the first message's time.
-        message = signing_input(certificate.to_be_signed, sha256().digest())
+        message = signing_input(certificate.to_be_signed, certificate_hash(b"", algorithm.tag))
         tag, signature = certificate.signature or (None, b"")
         if tag != algorithm.tag or not self._root.verify(message, signature):
             raise ValueError("the root's own signature is wrong")
@@ -71,7 +77,7 @@ class TrustStore:
 
     def hear(self, octets: bytes) -> bytes:
         """Remember a certificate, giving its HashedId8. Raises ValueError if it is not one."""
-        digest = hashed_id8(octets)
+        digest = hashed_id8(octets, self._algorithm.tag)
         if digest not in self:
             if len(octets) > MAX_CERTIFICATE_BYTES:
                 raise ValueError("oversize certificate")
@@ -106,43 +112,62 @@ class TrustStore:
             return None
         certificate = read_certificate(heard.octets)
         issuer = certificate.issuer and self.resolve(certificate.issuer, work, depth + 1)
-        if not issuer:
+        if not (issuer and issuer.proven):
             return None
         signer = self._accept(certificate, issuer, work)
         if signer is None:
             heard.failed = True
             return None
-        self._forget(digest)
+        if signer.proven:
+            self.confirm(signer)
+        return signer
+
+    def confirm(self, signer: Signer) -> None:
+        digest, signer.proven = signer.certificate_hash[-8:], True
+        if digest in self._heard:
+            self._forget(digest)
         self._verified[digest] = signer
         if len(self._verified) > MAX_VERIFIED:
             self._verified.popitem(last=False)
             self._counters["signers_evicted"] += 1
-        return signer
 
     def _accept(self, certificate: Certificate, issuer: Signer, work: list[str]) -> Signer | None:
+        start_ns, end_ns = from_time64(certificate.start_us), from_time64(certificate.end_us)
+        within = issuer.start_ns <= start_ns and end_ns <= issuer.end_ns
+        if not (within and _permitted(certificate, issuer)):
+            return None
         try:
-            signer = self._signer(certificate, issuer.permissions)
+            signer = self._signer(certificate, issuer)
         except ValueError:
             return None
-        within = issuer.start_ns <= signer.start_ns and signer.end_ns <= issuer.end_ns
-        tag, signature = certificate.signature or (None, b"")
-        if not (within and tag == self._algorithm.tag and _permitted(certificate, issuer)):
-            return None
+        # A cost table prices the making of an implicit key as a verification, which it is close to.
         work.append(self._operation)
+        if certificate.signature is None:
+            return signer
+        tag, signature = certificate.signature
         message = signing_input(certificate.to_be_signed, issuer.certificate_hash)
-        return signer if issuer.verify(message, signature) else None
+        return signer if tag == self._algorithm.tag and issuer.verify(message, signature) else None
 
-    def _signer(self, certificate: Certificate, above: list[list[IssuePermission]]) -> Signer:
+    def _signer(self, certificate: Certificate, issuer: Signer | None) -> Signer:
+        algorithm, point, linkage = self._algorithm, certificate.reconstruction, certificate.linkage
         tag, key = certificate.key or (None, b"")
-        if tag != self._algorithm.tag:
-            raise ValueError(f"not an explicit {self._algorithm.name} certificate")
+        if point and issuer and issuer.authority and isinstance(algorithm, Ecdsa):
+            e = ecqv.certificate_hash(certificate.to_be_signed, issuer.authority[0])
+            key = ecqv.public_key(algorithm, e, point, issuer.authority[1])
+        elif tag != algorithm.tag:
+            raise ValueError(f"not a certificate for {algorithm.name}")
+        regions = [*filter(None, [certificate.region]), *(issuer.regions if issuer else ())]
         return Signer(
-            sha256(certificate.canonical).digest(),
-            self._algorithm.verifier(key),
+            certificate_hash(certificate.canonical, algorithm.tag),
+            algorithm.verifier(key),
             from_time64(certificate.start_us),
             from_time64(certificate.end_us),
             certificate.psids,
-            [certificate.issue_permissions, *above],
+            [certificate.issue_permissions, *(issuer.permissions if issuer else ())],
+            regions,
+            (certificate.issuer or b"", *linkage) if linkage else None,
+            (certificate.canonical, key) if certificate.issue_permissions else None,
+            proven=point is None,
         )
 
 

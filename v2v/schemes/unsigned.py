@@ -1,7 +1,20 @@
 """No security: the BSM as IEEE 1609.2 unsecured data. It is the baseline, and never `valid`."""
 
+from collections.abc import Sequence
+
 from v2v._native.wire import Signed, read_spdu
-from v2v.model import Authority, Claim, Context, Files, Outcome, Pdu, Step, Verdict
+from v2v.model import (
+    Authority,
+    Claim,
+    Context,
+    Enrolment,
+    Files,
+    Header,
+    Outcome,
+    Pdu,
+    Step,
+    Verdict,
+)
 from v2v.wire.ieee1609dot2 import unsecured_data
 
 
@@ -10,15 +23,17 @@ class UnsignedSession:
 
     scheme = "none"
 
-    def protect(self, payload: bytes, now_ns: int, critical: bool) -> Step:
+    def protect(self, payload: bytes, now_ns: int, critical: bool, header: Header) -> Step:
         return Step(pdus=[unsecured_data(payload)])
 
     def open(self, pdu: Pdu, now_ns: int) -> Step | None:
         spdu = read_spdu(pdu.data)
-        if isinstance(spdu, bytes):
-            return Step(verdicts=[Verdict(Claim(self, [pdu], spdu), Outcome.UNSIGNED)])
+        if isinstance(spdu, bytes) and pdu.psid is not None:
+            return Step(
+                verdicts=[Verdict(Claim(self, [pdu], spdu, psid=pdu.psid), Outcome.UNSIGNED)]
+            )
         if isinstance(spdu, Signed):  # By an algorithm for which this receiver has no root.
-            claim = Claim(None, [pdu], spdu.payload)
+            claim = Claim(None, [pdu], spdu.payload, psid=spdu.psid)
             return Step(verdicts=[Verdict(claim, Outcome.UNKNOWN_SIGNER)])
         return None
 
@@ -41,8 +56,14 @@ class Unsigned:
     def found(self, now_ns: int) -> Authority:
         return Authority({}, {})
 
-    def enrol(self, secrets: Files, now_ns: int) -> Files:
+    def enrol(self, secrets: Files, now_ns: int, enrolment: Enrolment) -> Files:
         return {}
+
+    def revoke(self, secrets: Files, names: Sequence[str], now_ns: int) -> None:
+        return None
+
+    def carry(self, revocations: bytes, max_pdu_bytes: int) -> Sequence[bytes]:
+        return ()
 
     def session(self, context: Context) -> UnsignedSession:
         return UnsignedSession()

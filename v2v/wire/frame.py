@@ -2,7 +2,8 @@
 
 import struct
 
-BSM_PSID = 0x20
+from v2v.model import BSM_PSID
+
 FCS_BYTES = 4
 
 _BROADCAST = b"\xff" * 6
@@ -12,20 +13,31 @@ _NO_ACK = 0x20
 # SAE J2945/1 sends BSMs as AC_VI, and critical ones as AC_VO.
 _TID, _CRITICAL_TID = 5, 7
 # The EtherType follows the header directly (EPD). Then WSMP version 3, addressed by PSID.
-_WSMP = bytes([0x88, 0xDC, 0x03, 0x00, BSM_PSID])
+_WSMP = bytes([0x88, 0xDC, 0x03, 0x00])
 
-FRAMING_BYTES = _MAC_HEADER.size + len(_WSMP) + 2 + FCS_BYTES
-"""What a PSDU holds besides the PDU. It is one less for a PDU under 128 bytes."""
+FRAMING_BYTES = _MAC_HEADER.size + len(_WSMP) + 1 + 2 + FCS_BYTES
+"""What a PSDU holds besides a BSM's PDU. It is one less for a PDU under 128 bytes."""
 
 
-def write_frame(source: bytes, sequence: int, pdu: bytes, critical: bool = False) -> bytes:
+def p_encoded(psid: int) -> bytes:
+    """IEEE 1609.12: the leading ones count the octets that follow."""
+    size = 1
+    while psid >= 1 << 7 * size:
+        psid -= 1 << 7 * size
+        size += 1
+    return ((1 << size) - 2 << 7 * size | psid).to_bytes(size)
+
+
+def write_frame(
+    source: bytes, sequence: int, pdu: bytes, critical: bool = False, psid: int = BSM_PSID
+) -> bytes:
     """The frame without its FCS, which is the radio's business."""
     qos = _NO_ACK | (_CRITICAL_TID if critical else _TID)
     header = _MAC_HEADER.pack(
         _QOS_DATA, 0, _BROADCAST, source, _BROADCAST, sequence % 4096 << 4, qos
     )
     length = bytes([len(pdu)]) if len(pdu) < 0x80 else (0x8000 + len(pdu)).to_bytes(2)
-    return header + _WSMP + length + pdu
+    return header + _WSMP + p_encoded(psid) + length + pdu
 
 
 def from_ethernet(packet: bytes) -> bytes:

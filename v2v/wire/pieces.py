@@ -41,9 +41,20 @@ def split_signature(
             signer,
             SIGNATURE_PIECE,
             SIGNATURE_HEADER.pack(tag, NAIVE_METHOD, sequence % 65536, index, count) + data,
+            tag,
         )
         for index, count, data in _cut(signature, limit - signature_framing_bytes(to_be_signed))
     ]
+
+
+def fit_signature(
+    to_be_signed: bytes, signer: bytes, tag: int, signature: bytes, sequence: int, limit: int
+) -> list[bytes]:
+    """A message that names its signer by digest: whole if it fits, or else split."""
+    whole = ieee1609dot2.signed_data(to_be_signed, signer, tag, signature)
+    if len(whole) <= limit:
+        return [whole]
+    return split_signature(to_be_signed, signer, tag, signature, sequence, limit)
 
 
 CERTIFICATE_FRAMING_BYTES = (
@@ -52,7 +63,7 @@ CERTIFICATE_FRAMING_BYTES = (
 
 
 def split_certificate(certificate: bytes, tag: int, limit: int) -> list[bytes]:
-    digest = ieee1609dot2.hashed_id8(certificate)
+    digest = ieee1609dot2.hashed_id8(certificate, tag)
     return [
         ieee1609dot2.other_data(
             CERTIFICATE_PIECE, CERTIFICATE_HEADER.pack(tag, digest, index, count) + data

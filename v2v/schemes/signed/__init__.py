@@ -1,16 +1,19 @@
 """A signature on every BSM, under a certificate: IEEE 1609.2 with any signature algorithm."""
 
+from collections.abc import Sequence
+
+from v2v._native.wire import Signed, read_spdu
 from v2v.crypto import Algorithm, ecdsa
 from v2v.crypto.liboqs import PostQuantum
+from v2v.errors import InputError
 from v2v.fragment import MAX_FRAGMENTS
-from v2v.model import Authority, Context, Files
+from v2v.model import BSM_PSID, Authority, Context, Enrolment, Files
 from v2v.pki import authority
 from v2v.schemes.signed.session import SignedSession
 from v2v.wire import ieee1609dot2, pieces
-from v2v.wire.frame import BSM_PSID
 
 # What one of our certificates holds besides its key and signature, at most.
-_CERTIFICATE_FIELD_BYTES = 64
+_CERTIFICATE_FIELD_BYTES = 128
 
 
 class SignedScheme:
@@ -32,8 +35,27 @@ class SignedScheme:
     def found(self, now_ns: int) -> Authority:
         return authority.found(self.algorithm, now_ns)
 
-    def enrol(self, secrets: Files, now_ns: int) -> Files:
-        return authority.enrol(self.algorithm, secrets, now_ns)
+    def enrol(self, secrets: Files, now_ns: int, enrolment: Enrolment) -> Files:
+        return authority.enrol(self.algorithm, secrets, now_ns, enrolment)
+
+    def revoke(self, secrets: Files, names: Sequence[str], now_ns: int) -> bytes:
+        return authority.revoke(self.algorithm, secrets, list(names), now_ns)
+
+    def carry(self, revocations: bytes, max_pdu_bytes: int) -> Sequence[bytes]:
+        """Where the CA's certificate does not fit too, receivers have it from its vehicles."""
+        if len(revocations) <= max_pdu_bytes:
+            return [revocations]
+        spdu, tag = read_spdu(revocations), self.algorithm.tag
+        assert isinstance(spdu, Signed)
+        if max_pdu_bytes < self.min_pdu_bytes(len(spdu.payload)):
+            advice = "Raise link.mtu, or revoke fewer."
+            raise InputError(
+                f"a revocation list of {len(spdu.payload):,} bytes is too long. {advice}"
+            )
+        digest = ieee1609dot2.hashed_id8(spdu.certificates[0], tag)
+        return pieces.fit_signature(
+            spdu.to_be_signed, digest, tag, spdu.signature, 0, max_pdu_bytes
+        )
 
     def session(self, context: Context) -> SignedSession:
         return SignedSession(self.algorithm, context)
@@ -44,6 +66,11 @@ def _post_quantum(name: str, mechanism: str, tag: int, key: int, signature: int)
 
 
 ECDSA_P256 = SignedScheme(ecdsa.P256, "ECDSA P-256")
+ECDSA_P192 = SignedScheme(ecdsa.P192, "ECDSA P-192 (too weak to deploy)")
+ECDSA_P224 = SignedScheme(ecdsa.P224, "ECDSA P-224")
+ECDSA_P384 = SignedScheme(ecdsa.P384, "ECDSA P-384 with SHA-384")
+ECDSA_BRAINPOOL_P256 = SignedScheme(ecdsa.BRAINPOOL_P256, "ECDSA brainpoolP256r1")
+ECDSA_BRAINPOOL_P384 = SignedScheme(ecdsa.BRAINPOOL_P384, "ECDSA brainpoolP384r1 with SHA-384")
 # IEEE 1609.2 has no post-quantum alternatives yet. Tag 5 is the one that Vanetza's experimental
 # schema gives to Falcon-512 (FN-DSA-512); the others are ours.
 FALCON_512 = _post_quantum("falcon-512", "Falcon-padded-512", 5, 897, 666)

@@ -1,18 +1,19 @@
-"""Signing a BSM, attaching certificates when they are due, and cutting it all to the MTU."""
+"""Signing a message, attaching certificates when they are due, and cutting it all to the MTU."""
 
-from hashlib import sha256
+import itertools
 from random import Random
 
 from v2v.crypto import Algorithm
-from v2v.model import MS, SECOND, Context, Files, Step
-from v2v.pki.authority import CERTIFICATE, ISSUER, SECRET_KEY
+from v2v.crypto.ecdsa import Ecdsa
+from v2v.model import SECOND, Context, Files, Header, Step
+from v2v.pki.authority import ISSUER, file_names
+from v2v.schemes.signed.requests import Requests
 from v2v.wire import ieee1609dot2, pieces
-from v2v.wire.frame import BSM_PSID
 
-# SAE J2945/1 attaches the certificate once 450 ms have passed, and to every critical BSM. A
-# post-quantum certificate takes several frames, so it goes once a second, whatever happens.
-_CLASSICAL_INTERVAL_NS = 450 * MS
+# A post-quantum certificate takes several frames, so it goes once a second, whatever the message.
 _POST_QUANTUM_INTERVAL_NS = SECOND
+# More than the header's extensions and the signer's fields add to their contents.
+_SPARE_BYTES = 48
 
 
 class _Periodic:
@@ -35,48 +36,77 @@ class _Periodic:
 
 class Sender:
     def __init__(self, algorithm: Algorithm, credentials: Files, context: Context) -> None:
-        self._tag = algorithm.tag
+        self._algorithm, self._tag = algorithm, algorithm.tag
         self._work = (f"{algorithm.name} sign",)
-        self._sign = algorithm.signer(credentials[SECRET_KEY])
-        self._chain = [credentials[CERTIFICATE], credentials[ISSUER]]
-        self._hash = sha256(self._chain[0]).digest()
-        self._limit = context.max_pdu_bytes
-        self._pieces = [pieces.split_certificate(c, self._tag, self._limit) for c in self._chain]
-        self._sequence = 0
-
-        self._classical = algorithm.tag == ieee1609dot2.NIST_P256
-        default_ns = _CLASSICAL_INTERVAL_NS if self._classical else _POST_QUANTUM_INTERVAL_NS
-        chosen_ns = context.certificate_interval_ns
-        self._interval_ns = default_ns if chosen_ns is None else chosen_ns
-        self._attached_ns = 0
-        self._own = _Periodic(self._interval_ns, context.random)
+        self._limit, self._chains = context.max_pdu_bytes, context.chains
+        self._classical = isinstance(algorithm, Ecdsa)
+        self._chosen_ns = chosen_ns = context.certificate_interval_ns
+        self._own = _Periodic(
+            _POST_QUANTUM_INTERVAL_NS if chosen_ns is None else chosen_ns, context.random
+        )
         self._issuer = _Periodic(context.issuer_interval_ns, context.random)
+        self.requests = Requests(self._classical, context.counters)
 
-    def protect(self, payload: bytes, now_ns: int, critical: bool) -> Step:
-        message = ieee1609dot2.to_be_signed_data(payload, BSM_PSID, ieee1609dot2.to_time64(now_ns))
+        later = itertools.takewhile(
+            lambda n: n[0] in credentials, map(file_names, itertools.count(1))
+        )
+        self._batch = [(credentials[a], credentials[b]) for a, b in [file_names(0), *later]]
+        self._issuer_certificate = credentials[ISSUER]
+        self._become(0)
+
+    def _become(self, pseudonym: int) -> None:
+        """A batch that has been used up starts again."""
+        certificate, secret_key = self._batch[pseudonym % len(self._batch)]
+        self._pseudonym = pseudonym
+        self._sign = self._algorithm.signer(secret_key)
+        self._chain = [certificate, self._issuer_certificate]
+        self._hash = ieee1609dot2.certificate_hash(certificate, self._tag)
+        self._pieces = [pieces.split_certificate(c, self._tag, self._limit) for c in self._chain]
+        self.requests.ours = [ieee1609dot2.hashed_id8(c, self._tag)[-3:] for c in self._chain]
+        self._sequence = self._attached_ns = 0
+
+    def protect(self, payload: bytes, now_ns: int, critical: bool, header: Header) -> Step:
+        if changed := header.pseudonym != self._pseudonym:
+            self._become(header.pseudonym)
+        room = self._limit - len(payload) - self._algorithm.signature_bytes - _SPARE_BYTES
+        can_ask = (
+            self._limit - len(payload) > 4 * _SPARE_BYTES + self._algorithm.signature_bytes // 16
+        )
+        wanted = self.requests.take_wanted(now_ns) if can_ask else []
+        # Whoever is asked may not know this sender either.
+        forced = max(self.requests.take_asked(now_ns), changed or bool(wanted and self._classical))
+        due = self._certificates_due(now_ns, critical, header, forced)
+
+        chain, offered = self._chain[:due], b""
+        if due == 2 and not self._chains and sum(map(len, chain)) + _SPARE_BYTES <= room:
+            offered = chain.pop()
+        time_us = ieee1609dot2.to_time64(now_ns)
+        message = ieee1609dot2.to_be_signed_data(
+            payload, header.psid, time_us, header.place, wanted, offered
+        )
         signature = self._sign(ieee1609dot2.signing_input(message, self._hash))
-        due = self._certificates_due(now_ns, critical)
-        if due:
-            pdu = ieee1609dot2.signed_data(message, self._chain[:due], self._tag, signature)
+        if chain and (self._chains or len(chain) == 1):
+            pdu = ieee1609dot2.signed_data(message, chain, self._tag, signature)
             if len(pdu) <= self._limit:
                 return Step(pdus=[pdu], work=self._work)
 
-        digest = self._hash[-8:]
-        pdus = [ieee1609dot2.signed_data(message, digest, self._tag, signature)]
-        if len(pdus[0]) > self._limit:
-            self._sequence += 1
-            pdus = pieces.split_signature(
-                message, digest, self._tag, signature, self._sequence, self._limit
-            )
+        pdus = pieces.fit_signature(
+            message, self._hash[-8:], self._tag, signature, self._sequence + 1, self._limit
+        )
+        self._sequence += len(pdus) > 1
         extra_pdus = [pdu for certificate in self._pieces[:due] for pdu in certificate]
         return Step(pdus=pdus, extra_pdus=extra_pdus, work=self._work)
 
-    def _certificates_due(self, now_ns: int, critical: bool) -> int:
-        """None, the vehicle's own, or that and its issuer's."""
+    def _certificates_due(self, now_ns: int, critical: bool, header: Header, forced: int) -> int:
+        """None, the sender's own, or that and its issuer's."""
         if self._classical:
-            if not critical and now_ns - self._attached_ns < self._interval_ns:
+            interval_ns = header.certificate_interval_ns
+            if interval_ns and self._chosen_ns is not None:
+                interval_ns = self._chosen_ns
+            if not (forced or critical) and now_ns - self._attached_ns < interval_ns:
                 return 0
-            self._attached_ns = now_ns
-        elif not self._own.take(now_ns):
+            if interval_ns:  # A DENM's certificate does not put off the CAM's.
+                self._attached_ns = now_ns
+        elif not (self._own.take(now_ns) or forced):
             return 0
-        return 2 if self._issuer.take(now_ns) else 1
+        return 2 if self._issuer.take(now_ns) or forced == 2 else 1

@@ -5,19 +5,18 @@ and waiting for certificates. `check` verifies the chain, if it is new, and then
 """
 
 from dataclasses import dataclass
-from hashlib import sha256
 
 from v2v._native.wire import Other, Signed, read_spdu
 from v2v.crypto import Algorithm
 from v2v.fragment import MAX_FRAGMENTS, Assembly, Fragment, Reassembler
-from v2v.model import Claim, Context, Outcome, Pdu, Step, Verdict
-from v2v.pki.authority import ROOT
+from v2v.model import CRL_PSID, Claim, Context, Header, Outcome, Pdu, Step, Verdict
+from v2v.pki.authority import ISSUER, ROOT
 from v2v.pki.trust import MAX_CHAIN, Signer, TrustStore
+from v2v.schemes.signed.lists import Lists
 from v2v.schemes.signed.sender import Sender
 from v2v.schemes.signed.waiting import WaitingRoom
 from v2v.wire import pieces
-from v2v.wire.frame import BSM_PSID
-from v2v.wire.ieee1609dot2 import SHA256, from_time64, hashed_id8
+from v2v.wire.ieee1609dot2 import HASHES, from_time64, hash_for, hashed_id8
 
 
 @dataclass(slots=True)
@@ -27,14 +26,16 @@ class _Evidence:
     generated_ns: int
     signature: bytes | Assembly
     known: Signer | None  # If its chain had been verified when the message came.
+    place_deg: tuple[float, float] | None  # From the header.
     # Every combination so far has failed, and the verdict waits for a better fragment.
     parked: bool = False
 
 
 class SignedSession:
     def __init__(self, algorithm: Algorithm, context: Context) -> None:
-        if context.credentials is not None:
-            self._sender = Sender(algorithm, context.credentials, context)
+        credentials = context.credentials
+        self._sender = None if credentials is None else Sender(algorithm, credentials, context)
+        self._requests = self._sender.requests if self._sender and context.requests else None
         self.scheme = algorithm.name
         self._tag = algorithm.tag
         self._tag_octet = bytes([algorithm.tag])
@@ -42,6 +43,11 @@ class SignedSession:
         self._freshness_ns = context.freshness_ns
         self._counters = context.counters
         self._trust = TrustStore(algorithm, context.trust[ROOT], context.counters)
+        if credentials is not None:
+            self._trust.hear(credentials[ISSUER])
+        self._hash_id, self._hash = hash_for(algorithm.tag), HASHES[hash_for(algorithm.tag)]
+        self._psids = context.psids
+        self._lists = Lists(algorithm, self._trust, context)
         self._signatures = Reassembler()
         self._certificates = Reassembler()
         self._waiting = WaitingRoom()
@@ -49,8 +55,9 @@ class SignedSession:
         self._claims: list[Claim] = []
         self._verdicts: list[Verdict] = []
 
-    def protect(self, payload: bytes, now_ns: int, critical: bool) -> Step:
-        return self._sender.protect(payload, now_ns, critical)
+    def protect(self, payload: bytes, now_ns: int, critical: bool, header: Header) -> Step:
+        assert self._sender
+        return self._sender.protect(payload, now_ns, critical, header)
 
     def open(self, pdu: Pdu, now_ns: int) -> Step | None:
         spdu = read_spdu(pdu.data)
@@ -72,6 +79,9 @@ class SignedSession:
     def check(self, claim: Claim, now_ns: int) -> Step:
         evidence: _Evidence = claim.evidence
         work: list[str] = []
+        lists = self._lists
+        if now_ns >= lists.due_ns:
+            lists.hand_over(now_ns, work)
         signer = evidence.known or self._trust.resolve(evidence.signer, work)
         if signer is None:
             evicted = self._trust.missing(evidence.signer)
@@ -79,15 +89,18 @@ class SignedSession:
         elif not (
             signer.start_ns <= evidence.generated_ns < signer.end_ns
             and now_ns < signer.end_ns
-            and BSM_PSID in signer.psids
+            and claim.psid in signer.psids
+            and (not signer.regions or _within_regions(signer, claim))
         ):
             outcome = Outcome.UNTRUSTED
+        elif lists.any and signer.linkage and lists.revoked.holds(*signer.linkage):
+            outcome = Outcome.REVOKED
         elif signer.window.rejects(evidence.message_hash, evidence.generated_ns):
             outcome = Outcome.REPLAY
         elif isinstance(evidence.signature, Assembly):
             return self._check_split(claim, evidence.signature, signer, work)
         elif self._verify(evidence, evidence.signature, signer, work):
-            outcome = Outcome.VALID
+            outcome = self._conclusion(claim, signer)
         else:
             outcome = Outcome.BAD_SIGNATURE
         return Step((), (Verdict(claim, outcome),), work)
@@ -114,21 +127,33 @@ class SignedSession:
         return self._answer()
 
     def _open_message(self, spdu: Signed, split: bool, pdu: Pdu, now_ns: int) -> Step:
-        claim = Claim(self, [pdu], spdu.payload)
-        generation_us, expiry_us = spdu.generation_us, spdu.expiry_us
+        psid, generation_us, expiry_us = spdu.psid, spdu.generation_us, spdu.expiry_us
+        claim = Claim(self, [pdu], spdu.payload, psid=psid)
+        if offered := spdu.requested_certificate:
+            self._hear_chain([offered], now_ns)
         signer = spdu.signer or self._hear_chain(spdu.certificates, now_ns)
-        if not signer or generation_us is None or spdu.psid != BSM_PSID or spdu.hash != SHA256:
+        known_kind = psid in self._psids and pdu.psid in (psid, None)
+        if not (signer and known_kind and spdu.plain and spdu.hash == self._hash_id):
             return self._refuse(claim, Outcome.MALFORMED)
-        claim.generated_ns = generated_ns = from_time64(generation_us)
+        if psid == CRL_PSID:  # A list carries no time, and may be heard any number of times.
+            generated_ns = now_ns
+        elif generation_us is None:
+            return self._refuse(claim, Outcome.MALFORMED)
+        else:
+            claim.generated_ns = generated_ns = from_time64(generation_us)
         if abs(now_ns - generated_ns) > self._freshness_ns or (
             expiry_us is not None and from_time64(expiry_us) < now_ns
         ):
             return self._refuse(claim, Outcome.STALE)
-        message_hash = sha256(spdu.to_be_signed).digest()
+        message_hash = self._hash(spdu.to_be_signed).digest()
         known = self._trust.verified(signer)
         if known and known.window.rejects(message_hash, generated_ns):
             return self._refuse(claim, Outcome.REPLAY)
-        claim.evidence = _Evidence(signer, message_hash, generated_ns, spdu.signature, known)
+        if self._requests:
+            self._requests.hear(spdu.requests)
+        claim.evidence = _Evidence(
+            signer, message_hash, generated_ns, spdu.signature, known, spdu.location_deg
+        )
         if split:
             self._open_signature_piece(claim, spdu.signature, now_ns)
         elif known and not (self._claims or self._verdicts):
@@ -142,7 +167,10 @@ class SignedSession:
         missing = self._trust.missing(claim.evidence.signer)
         if missing is None:
             self._claims.append(claim)
-        elif evicted := self._waiting.add(claim, missing, now_ns):
+            return
+        if self._requests:
+            self._requests.want(missing, now_ns)
+        if evicted := self._waiting.add(claim, missing, now_ns):
             self._counters["waiting_evicted"] += 1
             self._verdicts.append(Verdict(evicted, Outcome.UNKNOWN_SIGNER))
 
@@ -154,7 +182,9 @@ class SignedSession:
             digests = [self._trust.hear(certificate) for certificate in chain]
         except ValueError:
             return None
-        for digest in digests if self._waiting else ():
+        for digest in digests:
+            if self._requests:
+                self._requests.satisfy(digest)
             for claim in self._waiting.release(digest):
                 self._offer(claim, now_ns)
         return digests[0]
@@ -173,7 +203,7 @@ class SignedSession:
             self._counters["certificates_incomplete"] += 1
         if assembly.add(index, Fragment(piece[header.size :], pdu)) and assembly.whole:
             for certificate, _ in assembly.untried():
-                if hashed_id8(certificate) == digest:
+                if hashed_id8(certificate, self._tag) == digest:
                     self._certificates.remove(assembly)
                     if not self._hear_chain([certificate], now_ns):
                         self._counters["certificates_malformed"] += 1
@@ -204,7 +234,7 @@ class SignedSession:
 
     def _abandon(self, assembly: Assembly, evicted: bool = False) -> None:
         """Conclude a message that will get no more fragments, unless the station has it."""
-        claim = assembly.claim
+        claim, assembly.claim = assembly.claim, None  # Or the two would wait for the collector.
         if claim and (claim.evidence.parked or not assembly.whole):
             outcome = Outcome.BAD_SIGNATURE if assembly.whole else Outcome.INCOMPLETE
             self._verdicts.append(Verdict(claim, outcome))
@@ -217,10 +247,13 @@ class SignedSession:
         for signature, pdus in assembly.untried():
             if self._verify(claim.evidence, signature, signer, work):
                 self._signatures.remove(assembly)
+                assembly.claim = None
                 unused = [Claim(claim.session, [pdu]) for pdu in claim.pdus if pdu not in pdus]
                 claim.pdus = pdus
                 strays = [Verdict(stray, Outcome.BAD_SIGNATURE, stray=True) for stray in unused]
-                return Step(verdicts=[Verdict(claim, Outcome.VALID), *strays], work=work)
+                return Step(
+                    verdicts=[Verdict(claim, self._conclusion(claim, signer)), *strays], work=work
+                )
         if self._signatures.holds(assembly):
             claim.evidence.parked = True
             return Step(work=work)
@@ -232,5 +265,22 @@ class SignedSession:
         work.append(self._operation)
         if not signer.verify(evidence.message_hash + signer.certificate_hash, signature):
             return False
-        signer.window.accept(evidence.message_hash, evidence.generated_ns)
+        if not signer.proven:
+            self._trust.confirm(signer)
         return True
+
+    def _conclusion(self, claim: Claim, signer: Signer) -> Outcome:
+        """Of a message whose signature is good."""
+        if claim.psid == CRL_PSID:
+            return self._lists.adopt(claim.payload or b"", signer)
+        signer.window.accept(claim.evidence.message_hash, claim.evidence.generated_ns)
+        return Outcome.VALID
+
+
+def _within_regions(signer: Signer, claim: Claim) -> bool:
+    """A country cannot be checked without a map, and passes. A message from nowhere does not."""
+    said = claim.evidence.place_deg, claim.bsm.position_deg if claim.bsm else None
+    places = [place for place in said if place]
+    return (bool(places) or claim.psid == CRL_PSID) and not any(
+        region.contains(*place) is False for region in signer.regions for place in places
+    )

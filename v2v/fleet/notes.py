@@ -1,0 +1,60 @@
+"""What a reader of a fleet's results should know about it."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from v2v import phys, registry
+from v2v.fleet.plan import Plan
+from v2v.fleet.schema import MEASURED, Fleet
+from v2v.mobility.trace import Trace
+from v2v.wire import roadside
+
+_IMPLICIT_SCHEMES = ("ecdsa-p256", "ecdsa-brainpoolp256r1")
+
+
+def without_effect(fleet: Fleet) -> Iterator[str]:
+    link = fleet.link
+    channel = link.channel
+    given = channel.model_fields_set & {"snr_db", "cfo_hz"} or channel.model not in (None, "ideal")
+    if given and not link.noisy:
+        yield "This link adds no noise or offset, so `link.channel` has no effect."
+    for key, kind in (("usrp", "usrp"), ("file", "replay")):
+        if getattr(link, key) and link.kind not in (kind, "replay"):
+            yield f"`link.{key}` has no effect unless `link.kind` is {kind}."
+    if link.phy != phys.BUILTIN and link.kind in ("udp", "sim"):
+        yield "This link has no PHY, so `link.phy` has no effect."
+    if any(v.policy and v.role != "local" for v in fleet.vehicles):
+        yield "`policy` has no effect on a remote vehicle, which does not listen."
+    if any(v.scheme and v.role == "local" and not v.transmit for v in fleet.vehicles):
+        yield "`scheme` has no effect on a vehicle that only listens: it takes every sender's."
+
+
+def caveats(plan: Plan, traces: Mapping[str, Trace]) -> Iterator[str]:
+    fleet = plan.fleet
+    if not plan.listeners:
+        yield "No vehicle has `role: local`, so nothing is received."
+    if not plan.senders and fleet.link.kind != "replay":
+        yield "No vehicle transmits."
+    for path, trace in traces.items():
+        yield from trace.notes
+        if trace.times_s[-1] < fleet.duration_s:
+            yield f"{Path(path).name} ends at {trace.times_s[-1]:g} s, and its vehicle stops there."
+    for member in plan.members:
+        needed = [f"{scheme} verify" for scheme in plan.schemes] if member.listens else []
+        needed += [f"{member.scheme} sign"] if member.transmits else []
+        for operation in needed if member.cpu != MEASURED else ():
+            if operation not in member.prices_ns and not operation.startswith("none "):
+                yield f"{Path(member.cpu).stem} has no price for {operation}, so that is measured."
+    for member in plan.listeners:
+        if caveat := getattr(registry.policy(member.policy), "caveat", None):
+            yield caveat
+    for member in plan.members:
+        for kind, _, size_bytes in member.broadcasts or ():
+            if size_bytes or not roadside.KINDS[fleet.stack][kind].is_real:
+                size_bytes = size_bytes or roadside.FILLER_BYTES
+                yield f"`{kind}` is {size_bytes:,} bytes of filler, under the right PSID."
+        if member.revoked_at_s is not None and not (member.transmits and member.scheme != "none"):
+            yield "`revoked_at_s` has no effect on a vehicle that signs nothing."
+    for scheme in plan.schemes if fleet.security.certificates == "implicit" else ():
+        if scheme not in (*_IMPLICIT_SCHEMES, "none"):
+            yield f"{scheme} has no implicit certificates, so its are explicit."

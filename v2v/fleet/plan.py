@@ -1,0 +1,81 @@
+"""A fleet with every default filled in, as the list of its vehicles."""
+
+import functools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from v2v import model
+from v2v.fleet.schema import Fleet
+from v2v.rsu import Broadcast
+from v2v.stacks import STACKS
+
+
+class Revocation(NamedTuple):
+    at_s: float
+    scheme: str
+    names: Sequence[str]  # All of that scheme who are revoked by then.
+
+
+@dataclass(frozen=True)
+class Member:
+    """One vehicle, or one roadside unit."""
+
+    name: str
+    group: str  # Its name in the fleet, which the vehicles of a `count` share.
+    listens: bool
+    transmits: bool
+    scheme: str
+    policy: str
+    cpu: str
+    prices_ns: Mapping[str, int]
+    path: model.Path
+    broadcasts: Sequence[Broadcast] | None = None  # None unless it is a roadside unit.
+    revoked_at_s: float | None = None
+
+    @property
+    def is_rsu(self) -> bool:
+        return self.broadcasts is not None
+
+
+@dataclass(frozen=True)
+class Plan:
+    name: str
+    fleet: Fleet
+    members: Sequence[Member]
+    notes: Sequence[str]
+
+    @property
+    def listeners(self) -> list[Member]:
+        return [member for member in self.members if member.listens]
+
+    @property
+    def senders(self) -> list[Member]:
+        return [member for member in self.members if member.transmits]
+
+    @property
+    def schemes(self) -> list[str]:
+        return list(dict.fromkeys(member.scheme for member in self.senders))
+
+    @functools.cached_property
+    def revocations(self) -> list[Revocation]:
+        revoked = [
+            (m.revoked_at_s, m.scheme, m.name) for m in self.senders if m.revoked_at_s is not None
+        ]
+        return [
+            Revocation(at_s, scheme, [n for s, of, n in revoked if of == scheme and s <= at_s])
+            for at_s, scheme in sorted({one[:2] for one in revoked if one[1] != "none"})
+        ]
+
+    @functools.cached_property
+    def has_rsu(self) -> bool:
+        return any(member.is_rsu for member in self.members)
+
+    def resolved(self) -> dict[str, Any]:
+        """The fleet as a file that has no need of defaults."""
+        return self.fleet.model_dump(mode="json", exclude_none=True)
+
+
+def max_pdu_bytes(fleet: Fleet, member: Member) -> int:
+    extra_bytes = STACKS[fleet.stack].extra_framing_bytes[member.is_rsu]
+    return fleet.link.mtu - fleet.link.framing_bytes - extra_bytes
