@@ -3,10 +3,13 @@
 import json
 import struct
 
+from v2v._native.wire import Bsm
 from v2v.decode.anchors import read_anchors
 from v2v.decode.decoder import Decoder
 from v2v.decode.source import Source
 from v2v.errors import InputError
+
+SOURCE = bytes.fromhex("020000000001")
 
 
 def decode_damaged(path, trust=(), layer=None, certificates=False):
@@ -58,3 +61,21 @@ def interface(link_type, options=b"", order="<"):
 def packet(data, number=0, ticks=0, order="<"):
     header = struct.pack(f"{order}5I", number, *divmod(ticks, 1 << 32), len(data), len(data))
     return block(6, header + data, order)
+
+
+def bsm(count=0):
+    """A vehicle at 43 N, 77 W."""
+    still = dict.fromkeys(("speed_mps", "heading_deg", "accel_mps2", "yaw_rate_dps"), 0.0)
+    plain = {"braking": False, "events": 0, "lights": 0, "path": [], "radius_m": None}
+    place = {"lat_deg": 43.0, "lon_deg": -77.0, "elevation_m": 0.0}
+    size = {"width_m": 2.0, "length_m": 4.0}
+    return bytes(Bsm(count=count, id=7, sec_mark_ms=0, **still, **plain, **place, **size))
+
+
+def wsm(data):
+    length = bytes([len(data)]) if len(data) < 128 else (0x8000 + len(data)).to_bytes(2)
+    return b"\x03\x00\x20" + length + data
+
+
+def ethernet(payload, ethertype=b"\x88\xdc"):
+    return b"\xff" * 6 + SOURCE + ethertype + payload

@@ -72,7 +72,7 @@ class _Bar:
 
     def __enter__(self) -> "_Bar":
         self._wanted = sys.stderr.isatty()
-        self._started_s = self._drawn_s = time.monotonic()
+        self._started_s, self._drawn_s = time.monotonic(), -_REDRAW_S
         self._line = ""
         return self
 

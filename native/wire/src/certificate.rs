@@ -81,7 +81,12 @@ pub fn read(data: &[u8]) -> Result<Certificate> {
 pub(crate) fn certificate(input: &mut Octets) -> Result<Certificate> {
     let start = input.position;
     let mut edits = Edits::new();
-    let signed = input.preamble()?.next();
+    // Its first octet is what tells it from a certificate of TS 103 097 v1.2.1.
+    let signed = match input.octet()? {
+        0x00 => false,
+        0x80 => true,
+        _ => return input.fail("not a certificate's preamble"),
+    };
     if input.octet()? != 3 {
         return input.fail("certificate version is not 3");
     }

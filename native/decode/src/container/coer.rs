@@ -24,7 +24,7 @@ pub fn read<'a>(window: &'a mut Window<impl Read>) -> Next<'a> {
     let length = match spdu::length(ahead) {
         Ok(length) => length,
         // The damaged stretch becomes one frame, so that reading goes on after it.
-        Err(error) => match (1..ahead.len().min(MAX_SPDU)).find(|&at| resumes(&ahead[at..])) {
+        Err(error) => match (1..ahead.len().min(MAX_SPDU)).find(|&at| resumes(ahead, at)) {
             Some(next) => next,
             None if error.reason == CUT_SHORT && ahead.len() < MAX_SPDU => {
                 return Err(window.cut_short());
@@ -40,8 +40,10 @@ fn starts_signed(data: &[u8]) -> bool {
     data.starts_with(&[3, 0x81]) && spdu::length(data).is_ok()
 }
 
-/// Unsecured data also lies inside every signed message, so it counts only if another follows.
-fn resumes(data: &[u8]) -> bool {
+/// Unsecured data also lies inside every signed message, after the preamble of its payload.
+fn resumes(ahead: &[u8], at: usize) -> bool {
+    let (before, data) = ahead.split_at(at);
     let followed = |length| matches!(data[length..], [] | [3, 0x80..=0x82, ..]);
-    starts_signed(data) || data.starts_with(&[3, 0x80]) && spdu::length(data).is_ok_and(followed)
+    let unsecured = data.starts_with(&[3, 0x80]) && !matches!(before, [.., 0x81, _, 0x40]);
+    starts_signed(data) || unsecured && spdu::length(data).is_ok_and(followed)
 }
