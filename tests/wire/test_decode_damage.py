@@ -151,6 +151,15 @@ def test_a_bad_frame_is_placed_and_reading_goes_on(path, data, layer, offset):
     assert layer in bad["error"]["layer"] and offset in (None, bad["error"]["offset"])
 
 
+def test_a_certificate_cannot_pass_for_one_of_the_other_format(path):
+    covers = CAR.certificate[12 : -66 - 35] + b"\x81\x82" + bytes(32)
+    lines = [
+        CAR.sign(bsm())[:-75] + b"\x81\x01\x01" + bytes([first, 3, 1, 0x80]) for first in (0, 2)
+    ]
+    path.write_bytes(hex_lines(line + bytes(8) + covers + MESSAGES[0][-66:] for line in lines))
+    assert [row["verdict"] for row in decode(path)] == ["no-key", "malformed"]
+
+
 def test_a_signature_over_nonsense_is_still_valid(path):
     path.write_bytes(hex_lines([CAR.sign(bsm()[:20], [CAR])]))
     (row,) = decode(path)

@@ -1,7 +1,9 @@
 """Containers, link layers and network layers."""
 
 import gzip
+import shutil
 import struct
+import subprocess
 import zlib
 
 import pytest
@@ -124,6 +126,19 @@ def test_geonetworking_header_types(read, version, header_type, octets):
     (row,) = read(hex_lines([geonetworking(header_type, octets, version)]))
     assert (row["gn_version"], row["gn_header_type"]) == (version, header_type)
     assert (row["btp_port"], row["station_id"], row["verdict"]) == (2013, 77, "unsigned")
+
+
+def test_tshark_agrees_on_headers_that_no_real_capture_shows(read, tmp_path, need):
+    need(shutil.which("tshark"), "tshark")
+    kinds = [(0x20, 48), (0x30, 44), (0x41, 44), (0x50, 28), (0x51, 28)]
+    frames = [ethernet(geonetworking(*kind), b"\x89\x47") for kind in kinds]
+    frames.append(ethernet(bytes.fromhex("02 20 0f01ac 80 0002 0000")))
+    rows = read(pcap(frames, 1))
+    fields = ["-ebtpb.dstport", "-ewsmp.version", "-ewsmp.channel"]
+    theirs = subprocess.check_output(["tshark", "-r", tmp_path / "x", "-Tfields", *fields])
+    ours = [row["btp_port"] for row in rows[:-1]]
+    ours += [rows[-1]["wsmp_version"], int(rows[-1]["wsmp_extensions"]["15"], 16)]
+    assert list(map(int, theirs.split())) == ours
 
 
 def test_each_hex_line_may_start_at_its_own_layer(read):

@@ -23,7 +23,6 @@ FILES = [
 # These report experiments made with other tools, and not anything in the frame.
 EXPERIMENTS = {
     "recovered_key",
-    "reencodes_exactly",
     "valid_if_certificate_not_canonicalised",
     "valid_if_tbs_reencoded_with_2016_schema",
     "verifies_with_recovered_key",

@@ -4,7 +4,12 @@ import pytest
 from captures import bsm, decode, ethernet, hex_lines, pcap, wsm
 from foreign_pki import ANY_PSID, NOW_S, NOW_UNIX_NS, certify, chain, circle, psid_list
 
+from v2v._native.ts103097 import read_certificate
 from v2v.decode import signers
+from v2v.procedures.credentials import issue
+from v2v.procedures.endpoint import PROCEDURES, Endpoint, Recipient
+from v2v.procedures.suites import SUITES
+from v2v.wire.ts103097 import Subject
 
 
 @pytest.fixture
@@ -145,4 +150,26 @@ def test_revocation_lists_and_encrypted_data_are_named(tmp_path):
     assert [(row["message"], row["verdict"]) for row in decode(tmp_path / "x")] == [
         ("CRL", "valid"),
         ("encrypted", "encrypted"),
+    ]
+
+
+@pytest.mark.parametrize("name", ["p256-sha256-aes128", "p224-sha224-aes128", "p384-sha384-aes256"])
+def test_the_six_procedures_of_ts_103_097_v1_2_1(tmp_path, name):
+    rights = {36: b""}, NOW_UNIX_NS - 10**10, NOW_UNIX_NS + 10**10
+    root = issue(SUITES[name], Subject.ROOT, None, *rights)
+    ticket = issue(SUITES[name], Subject.TICKET, root, *rights, decrypts=True)
+    sender, to = Endpoint(ticket, []), Recipient(read_certificate(ticket.certificate))
+    messages = [
+        sender.encap(how, b"payload", 36, NOW_UNIX_NS, to=to if how.encrypts else None)
+        for how in PROCEDURES.values()
+    ]
+    (tmp_path / "x").write_bytes(hex_lines(messages))
+    rows = decode(tmp_path / "x", [root.certificate.hex()])
+    assert [(row["verdict"], row.get("trusted"), row["message"]) for row in rows] == [
+        (
+            "valid" if how.signs else "encrypted",
+            how.signs or None,
+            ("data", "encrypted")[how.encrypts],
+        )
+        for how in PROCEDURES.values()
     ]

@@ -54,7 +54,7 @@ class Judge:
             freshness = "future" if early else "stale" if heard_us > until_us else "fresh"
 
         modern = claim.hash is not None
-        algorithm = algorithms.NAMES.get(tag) if modern or tag in algorithms.BY_CODE else None
+        algorithm = (algorithms.NAMES if modern else algorithms.CODE_NAMES).get(tag)
         verdict, why, missing = failure or ("valid", None, None)
         if not signer:
             return Judgement(verdict, why, missing, missing, algorithm, freshness=freshness)
@@ -97,6 +97,8 @@ class Judge:
 
 def _overreach(claim: Claim, signer: Signer) -> str | None:
     """What the message does that its certificate does not allow."""
+    if claim.psid is None:
+        return "the message names no PSID"
     if claim.psid not in signer.psids:
         return f"the certificate does not permit PSID {claim.psid}"
     if signer.regions and (place := claim.position_deg):
