@@ -68,3 +68,14 @@ fn a_summary_is_in_si_units() {
     assert_eq!((denm.name, denm.sender), ("DENM", Some(7)));
     assert_eq!((denm.lon_deg, denm.speed_mps), (Some(-180.0), None));
 }
+
+/// Found by fuzzing: four items in a list of SIZE (1..3, ...), without the extension bit.
+#[test]
+fn a_size_beyond_its_root_is_not_canonical() {
+    let hex = "0201ffffffffeb623238acffffffffffffffe00000000001865a673eb49d200876fffbf76ddd0bb518\
+        0ff2001542fffff22fabfeb000007ffffffffc63f100003ffff7d5d0301000082005a7de218ff1077e\
+        fc011976616c7565ec4a5412095a2ffffbffff000031ce07d05c28c00000";
+    let octet = |at| u8::from_str_radix(&hex[at..at + 2], 16).unwrap();
+    let denm: Vec<u8> = (0..hex.len()).step_by(2).map(octet).collect();
+    assert_eq!(contents::check(&denm), ["DENM"]);
+}

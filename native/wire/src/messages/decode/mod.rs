@@ -156,7 +156,9 @@ impl<'a, 'b, const JSON: bool> Decoder<'a, 'b, JSON> {
             self.canonical &= !range.contains(length as i64);
             return Ok(length);
         }
-        Ok(self.input.any_integer(range.bounds)? as usize)
+        let size = self.input.any_integer(range.bounds)?;
+        self.canonical &= range.contains(size) || !range.extensible;
+        Ok(size as usize)
     }
 
     fn integer(&mut self, range: Range) -> Result<()> {
