@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from v2v._native.wire import Other, WireError, read_spdu
+from v2v.wire.ieee1609dot2 import sequence_of, sized
 
 _ENCRYPTED_DATA = 2
 _PSK, _SYMMETRIC, _CERTIFICATE = 0, 1, 2  # RecipientInfo
@@ -37,14 +38,12 @@ def with_encryption_key(
 
 def write(encrypted: Encrypted) -> bytes:
     """A whole `Ieee1609Dot2Data`."""
-    recipients = (
+    recipients = [
         _choice(_CERTIFICATE) + digest + _point(tag, v) + c + t
         for digest, tag, v, c, t in encrypted.recipients
-    )
-    count = _minimal(len(encrypted.recipients))
-    head = b"\x03" + _choice(_ENCRYPTED_DATA) + _length(len(count)) + count + b"".join(recipients)
-    body = encrypted.nonce + _length(len(encrypted.ciphertext)) + encrypted.ciphertext
-    return head + _choice(_AES_128_CCM) + body
+    ]
+    ciphertext = _choice(_AES_128_CCM) + encrypted.nonce + sized(encrypted.ciphertext)
+    return b"\x03" + _choice(_ENCRYPTED_DATA) + sequence_of(recipients) + ciphertext
 
 
 def read(data: bytes) -> Encrypted:
@@ -102,15 +101,6 @@ class _Cursor:
 
 def _choice(index: int) -> bytes:
     return bytes([0x80 | index])
-
-
-def _minimal(value: int) -> bytes:
-    return value.to_bytes(max(1, (value.bit_length() + 7) // 8))
-
-
-def _length(size: int) -> bytes:
-    digits = _minimal(size)
-    return digits if size < 0x80 else bytes([0x80 | len(digits)]) + digits
 
 
 def _point(tag: int, point: bytes) -> bytes:
