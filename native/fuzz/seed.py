@@ -6,6 +6,7 @@ from contextlib import suppress
 from hashlib import sha1
 from pathlib import Path
 
+from v2v._native.decode import LAYERS
 from v2v.decode.source import Source
 from v2v.errors import InputError
 
@@ -17,6 +18,9 @@ def seeds(target: str, path: Path) -> Iterator[bytes]:
     with suppress(InputError), Source(path, "") as source:
         if target == "certificate":
             yield from (octets for _, octets in source.reader().survey(0)[0])
+        elif target == "frame":
+            for _, layer, packet in source.reader().packets()[:_FRAMES]:
+                yield bytes([LAYERS.index(layer or "ethernet")]) + packet
         elif target != "file":
             yield from (packet for *_, packet in source.reader().packets()[:_FRAMES])
 

@@ -39,6 +39,20 @@ def test_our_own_captures_verify_under_every_scheme(cli, tmp_path):
     assert {row["verdict"] for row in rows} == {"valid", "unsigned"}
 
 
+@pytest.mark.parametrize(
+    ("fleet", "kinds"),
+    [
+        ("etsi-junction", {"CAM", "DENM", "SPATEM", "MAPEM", "IVIM"}),
+        ("revocation", {"BSM", "WSA", "TIM", "CRL"}),
+    ],
+)
+def test_so_do_both_stacks_and_roadside_units(cli, fleet, kinds):
+    assert cli("run", fleet, "--set=link.kind=sim", "--out=run").returncode == 0
+    rows = [json.loads(line) for line in cli("decode", "run", "--json").stdout.splitlines()]
+    found = {(row["message"], row["verdict"], row["trusted"], "error" in row) for row in rows}
+    assert found == {(kind, "valid", True, False) for kind in kinds}
+
+
 def test_the_table(cli, tmp_path):
     stranger = chain(0, 0, 0)[0]
     messages = [GOOD, GOOD[:-1] + bytes([GOOD[-1] ^ 1]), stranger.sign(bsm()), GOOD[:30]]

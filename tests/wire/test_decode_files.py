@@ -163,6 +163,16 @@ def test_each_hex_line_may_start_at_its_own_layer(read):
         assert all(row["verdict"] == "unsigned" and "message_id" in row for row in rows)
 
 
+def test_a_message_that_holds_an_ethertype_by_chance_is_not_ethernet(read):
+    (row,) = read(hex_lines([bsm()[:12] + b"\x88\xdc" + bsm()[14:]]))
+    assert (row["starts_at"], row["verdict"]) == ("j2735", "unsigned")
+
+
+def test_a_station_id_that_reads_as_a_wsmp_header_is_not_one(read):
+    (row,) = read(hex_lines([SAEM[:2] + b"\x80\x00\x06" + SAEM[5:]]))
+    assert (row["starts_at"], row["station_id"]) == ("its", 0x8000_064D)
+
+
 def test_a_layer_can_be_forced(read):
     (row,) = read(hex_lines([WSM]), layer="geonetworking")
     assert row["error"]["layer"] == "GeoNetworking"

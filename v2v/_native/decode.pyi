@@ -6,7 +6,7 @@ from typing import final
 HEADING: str
 LAYERS: list[str]
 
-class NotACapture(ValueError):
+class NotACaptureError(ValueError):
     """The message is empty, unless the file could not be read."""
 
 @final

@@ -11,7 +11,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Self
 
-from v2v._native.decode import NotACapture, Reader
+from v2v._native.decode import NotACaptureError, Reader
 from v2v.errors import InputError
 
 _GZIP = b"\x1f\x8b"
@@ -64,7 +64,7 @@ class Source:
         self._file.seek(0)
         try:
             return Reader(gzip.GzipFile(fileobj=self._file) if packed else self._file, layer)
-        except NotACapture as error:
+        except NotACaptureError as error:
             if str(error):
                 raise InputError(f"{self.path}: cannot be read: {error}.") from None
             problem = "not a capture" if self.size else "empty, so not a capture"

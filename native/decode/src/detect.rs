@@ -64,7 +64,13 @@ fn could_start(layer: Layer, data: &[u8]) -> bool {
         Layer::Ieee1609Dot2 => matches!(data, [3, 0x80..=0xbf, ..]),
         Layer::GeoNetworking => matches!(data, [0x01 | 0x02, 0, ..] | [0x11 | 0x12, ..]),
         Layer::Ts103097 => matches!(data, [2, ..]),
-        Layer::Wsmp => matches!(data, [2 | 0x0b, ..] | [3, 0 | 1, ..]),
+        Layer::Wsmp => match data {
+            // After the PSID: power, channel, rate or the message. Other octets suggest an ITS PDU.
+            [2, psid, rest @ ..] => {
+                matches!(rest.get(psid.leading_ones() as usize), Some(4 | 15 | 16 | 0x80..=0x82))
+            }
+            _ => matches!(data, [0x0b, ..] | [3, 0 | 1, ..]),
+        },
         Layer::J2735 => resembles_j2735(data),
         Layer::Its => resembles_its(data),
         Layer::Cooked | Layer::Cooked2 => false,
@@ -77,13 +83,13 @@ fn fit(layer: Layer, data: &[u8]) -> Fit {
         frame.read_message(None);
     }
     let signed = frame.claim(None).is_some();
-    let linked = matches!(frame.link.ethertype, Some(WSMP | GEONETWORKING));
     let tidy = frame.trailing_octets.unwrap_or(0) <= USUAL_TRAILING_OCTETS;
     match (frame.error, frame.payload) {
-        _ if signed || linked => Fit::Good,
+        _ if signed => Fit::Good,
         (Some(error), _) => Fit::Broken(error.offset),
         (None, Payload::None) => Fit::Possible,
-        (None, Payload::Named("data")) if frame.trailing_octets > Some(0) => Fit::Possible,
+        _ if frame.link.ethertype.is_some() => Fit::Good,
+        (None, Payload::Named("data")) => Fit::Possible,
         _ if tidy => Fit::Good,
         _ => Fit::Possible,
     }

@@ -8,6 +8,8 @@ use crate::Frame;
 /// From the IEEE's registry of PSIDs and ITS-AIDs.
 const WSA: u64 = 0x87;
 const CRL: u64 = 0x100;
+/// How a message starts in J2735's encoding of 2009, which WSMP version 2 usually carried.
+const DER_SEQUENCE: u8 = 0x30;
 /// BSM, PSM, SPaT, TIM and MAP. Anything but a `MessageFrame` under these is malformed.
 const J2735_PSIDS: [u64; 5] = [0x20, 0x27, 0x82, 0x83, 0x20_4097];
 /// ETSI TS 103 248 gives these BTP ports to messages that start with an `ItsPduHeader`.
@@ -44,6 +46,7 @@ impl<'a> Frame<'a> {
             }
             _ if self.gn_version.is_some() => return self.transport(data),
             Some(WSA) => Payload::Named("WSA"),
+            Some(0x20) if data.starts_with(&[DER_SEQUENCE]) => Payload::Named("J2735-2009"),
             Some(psid) if J2735_PSIDS.contains(&psid) => Payload::J2735(data),
             _ if geonet::common(data).is_ok_and(fills) => return self.transport(data),
             _ if resembles_j2735(data) => Payload::J2735(data),

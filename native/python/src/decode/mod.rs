@@ -15,7 +15,7 @@ use v2v_wire::link;
 
 use crate::wire::refuse;
 
-create_exception!(v2v._native.decode, NotACapture, PyValueError, "No format fits the file.");
+create_exception!(v2v._native.decode, NotACaptureError, PyValueError, "No format fits the file.");
 
 /// A batch ends at either limit.
 const BATCH_FRAMES: usize = 512;
@@ -132,8 +132,8 @@ impl Reader {
         let opened = Container::open(Stream(stream));
         uninterrupted()?;
         let container = opened
-            .map_err(|damage| NotACapture::new_err(damage.reason))?
-            .ok_or_else(|| NotACapture::new_err(""))?;
+            .map_err(|damage| NotACaptureError::new_err(damage.reason))?
+            .ok_or_else(|| NotACaptureError::new_err(""))?;
         Ok(Self {
             format: container.format(),
             frames: 0,
@@ -215,7 +215,7 @@ fn hex_octets(line: &[u8]) -> PyResult<Vec<u8>> {
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("HEADING", v2v_decode::HEADING)?;
     module.add("LAYERS", Layer::NAMED.map(|(name, _)| name))?;
-    module.add("NotACapture", module.py().get_type::<NotACapture>())?;
+    module.add("NotACaptureError", module.py().get_type::<NotACaptureError>())?;
     module.add_class::<certificate::Certificate>()?;
     module.add_class::<Claim>()?;
     module.add_class::<Reader>()?;
