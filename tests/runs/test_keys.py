@@ -50,7 +50,7 @@ def test_each_host_gets_only_what_it_needs(cli, tmp_path):
 @pytest.mark.parametrize(
     ("options", "validity", "cause"),
     [
-        (["--set=security.scheme=ml-dsa-44"], None, "has no keys for ml-dsa-44"),
+        (["--set=security.scheme=ml-dsa-44"], None, "has no ml-dsa-44 key for"),
         (["--set=vehicles.van.name=bus"], None, "no falcon-512 key for bus"),
         ([], [0, 1], "expire before this run ends"),
         ([], [4e9, 5e9], "not valid yet"),

@@ -112,7 +112,7 @@ def test_what_was_sent_while_nobody_listened_is_not_lost(cli, tmp_path):
     sender(tmp_path / "a")
     output = cli("report", "a", "b", "--out=both").stdout
     assert [row["outcome"] for row in rows(tmp_path / "both/received.csv")] == ["unsigned"] * 38
-    assert "62 BSMs were sent while ego was not listening" in output
+    assert "62 sent while ego was not listening" in output
 
 
 @pytest.mark.parametrize(("late_s", "warned"), [(0, False), (4, True)])

@@ -1,6 +1,7 @@
 """Recording a run's samples, and hearing a recording or a capture again."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -103,6 +104,24 @@ def test_a_cut_capture_keeps_its_whole_frames(replay, original, tmp_path):
     whole = (original / "capture.pcapng").read_bytes()
     (tmp_path / "cut.pcapng").write_bytes(whole[: len(whole) // 2 + 1])
     assert len(replay("cut.pcapng")[0]) > 10
+
+
+@pytest.mark.parametrize("name", ["capture.pcapng", "iq.sigmf-data"])
+def test_what_a_cut_file_lacks_is_not_lost(replay, original, tmp_path, name):
+    cut = shutil.copytree(original, tmp_path / "cut") / name
+    os.truncate(cut, cut.stat().st_size * 3 // 16 * 4 + 2)
+    again, output = replay(cut)
+    assert 5 < len(again) < len(rows(original / "received.csv")) and "Left out" in output
+    assert all(row["message"] and row["outcome"] != "lost" for row in again)
+
+
+def test_a_lone_capture_counts_each_message_once(replay, original, tmp_path):
+    shutil.copy(original / "capture.pcapng", tmp_path / "lone.pcapng")
+    again, _ = replay("lone.pcapng", "--set=seed=2")
+    assert {row["outcome"] for row in again} == {"unknown-signer"}
+    assert 20 < len(again) <= len(rows(original / "sent.csv"))
+    shutil.rmtree(tmp_path / "again")
+    assert "valid" in {row["outcome"] for row in replay("lone.pcapng", "--keys", original)[0]}
 
 
 @pytest.mark.parametrize("content", [b"", b"hello", bytes(100)])

@@ -1,5 +1,6 @@
 """What went wrong in a run that a reader of its figures must know."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -56,14 +57,25 @@ def warnings(
         verdict = " This link ignores that." if ignored else ""
         yield f"With the gaps between frames, the fleet needs {need:.0%} of a channel.{verdict}"
     for name, count in manifest.get("unjudged", {}).items():
-        yield f"{count:,} BSMs were sent while {name} was not listening. They are left out."
-    yield from from_counters(counted(manifest))
+        yield f"Left out: {count:,} sent while {name} was not listening."
+    yield from manifest.get("mismatches", [])
+    for place in dict.fromkeys(map(_place, manifest.get("counters", {}))):
+        label = f"{place.strip(', ').capitalize()}: " if place else ""
+        yield from (label + text for text in from_counters(counted(manifest, place)))
 
 
-def counted(manifest: dict[str, Any]) -> Counter[str]:
-    """The counters of all parts together, without the warm-up's."""
+def _place(part: str) -> str:
+    """What a merge or a replay has put in front of a part's name."""
+    match = re.match(r"(host \d+, |original )*", part)
+    return match[0] if match else ""
+
+
+def counted(manifest: dict[str, Any], place: str = "") -> Counter[str]:
+    """The counters of one place's parts together, without the warm-up's."""
     totals: Counter[str] = Counter()
     for part, counters in manifest.get("counters", {}).items():
+        if _place(part) != place:
+            continue
         before = manifest.get("warmup_counters", {}).get(part, {})
         for name, count in counters.items():
             if name in _GAUGES:
@@ -82,13 +94,17 @@ def clips(radio: Counter[str]) -> bool:
 
 
 def from_counters(totals: Counter[str]) -> Iterator[str]:
+    return (text.replace(" 1 times", " once") for text in _faults(totals))
+
+
+def _faults(totals: Counter[str]) -> Iterator[str]:
     if fell_behind(totals):
         late = totals["late_samples"] / max(1, totals["samples"])
         stage = "Queue" if "overflows" in totals else "Air"  # A USRP's clock fixes the air time.
         yield (
             f"This host did not keep up with 10 MS/s: {late:.0%} of the samples were over 10 ms "
             f"late, by {totals['max_lag_us'] / 1000:,.0f} ms at worst. {stage} times include that. "
-            "Close other programs, or use `link.kind: sim`."
+            f"Close other programs{'' if stage == 'Queue' else ', or use `link.kind: sim`'}."
         )
     if totals["overflows"]:
         yield (

@@ -30,14 +30,13 @@ def plus_minus(uncertainty_ms: float | None) -> str:
     """Rounded up, so that it stays a bound."""
     if uncertainty_ms is None:
         return "±?"
-    return f"±{math.ceil(round(uncertainty_ms * 1000, 6)) / 1000:g}" if uncertainty_ms else ""
+    return f"±{math.ceil(round(uncertainty_ms * 1000, 6)) / 1000:.3f}" if uncertainty_ms else ""
 
 
 def span(summary: Mapping[str, Any]) -> str:
-    warmup = f" The first {summary['warmup_s']:g} s are a warm-up, and left out."
-    return f"{round(summary['elapsed_s'], 1):g} s of {summary['link']}." + warmup * bool(
-        summary["warmup_s"]
-    )
+    elapsed_s, warmup_s = summary["elapsed_s"], summary["warmup_s"]
+    warmup = f" A warm-up of {warmup_s:g} s is left out." if warmup_s else ""
+    return f"{round(elapsed_s, 1 if elapsed_s >= 1 else 3):g} s of {summary['link']}.{warmup}"
 
 
 def scheme(row: dict[str, Any]) -> str:

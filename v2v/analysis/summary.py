@@ -1,5 +1,6 @@
 """summary.json: the figures that the terminal and the report show."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -47,6 +48,9 @@ def summarise(tally: Tally) -> Summary:
 
 
 def _clock_warnings(tally: Tally) -> Iterator[str]:
+    outcomes = sum((one.outcomes for one in tally.receptions.values()), Counter[str]())
+    if 2 * outcomes[Outcome.STALE] > outcomes.total() and "clock" in tally.manifest:
+        yield "Most messages are stale, so the hosts' clocks are far apart. Set `link.clock`."
     if "hosts" in tally.manifest and tally.impossible_ns > 0:
         yield (
             f"Frames seem to arrive up to {tally.impossible_ns / MS:,.2f} ms before they were "

@@ -26,7 +26,7 @@ def link(manifest: dict[str, Any]) -> str:
     if manifest["engine"] == "external":
         return f"frames through a separately started radio, MTU {link['mtu']}"
     if graph := manifest.get("flowgraph"):
-        return f"frames through the flowgraph {graph}, MTU {link['mtu']}"
+        return f"frames through the flowgraph {graph}, {rate}"
     if link["kind"] == "usrp":
         usrp = link["usrp"]
         setup = "not declared cabled or shielded" if usrp["setup"] == "open" else usrp["setup"]

@@ -18,6 +18,10 @@ if TYPE_CHECKING:
 
 _INTERRUPTED = 130
 _DAY_S = 86_400
+_MERGED_IF = (
+    "A sender's and a listener's folders merge if their fleets name the same vehicles, "
+    "and they overlap in time or share a frame."
+)
 
 Out = Annotated[
     Path | None,
@@ -64,6 +68,8 @@ def run(
 
     settings = list(settings or [])
     if replay:
+        if not replay.exists() and (stem := Path(f"{replay}.sigmf-meta")).exists():
+            replay = stem
         if not replay.exists():
             raise InputError(f"--replay {replay}: there is no such file or folder.")
         path = json.dumps(str(replay.resolve()), ensure_ascii=False)
@@ -176,13 +182,13 @@ def report(
     """Remake summary.json and report.html from the logs. The hosts of one trial are merged."""
     from v2v.analysis.report import write_report
     from v2v.cli.tables import show_summary
+    from v2v.log.folder import read_manifest
     from v2v.log.merge import merge
     from v2v.log.trial import find_trials
 
     trials = find_trials(runs) if len(runs) > 1 else []
     if out and len(trials) != 1:
-        advice = "Name one trial's folders: its sender's and its listener's, from the same fleet."
-        raise InputError(f"--out: these folders hold {len(trials)} trials to merge. {advice}")
+        raise InputError(f"--out: these folders hold {len(trials)} trials, not one. {_MERGED_IF}")
     merged = {part.path.resolve() for trial in trials for part in trial}
     for folder in runs:
         summary = write_report(folder)
@@ -191,6 +197,9 @@ def report(
     for trial in trials:
         folder = merge(trial, out)
         show_summary(write_report(folder), folder)
+    for folder in runs if len(runs) > 1 else ():
+        if folder.resolve() not in merged and "clock" in read_manifest(folder):
+            print(printable(f"Note: {folder} was merged with no other. {_MERGED_IF}"))
 
 
 def _run_part(

@@ -18,7 +18,7 @@ from v2v.errors import InputError, RunError
 from v2v.fleet.plan import Plan
 from v2v.log import folder
 from v2v.log.reader import read_rows
-from v2v.model import Outcome
+from v2v.model import SECOND, Outcome
 from v2v.pki.store import default_path
 
 _FULL_COUNTS = 32_767
@@ -71,8 +71,13 @@ def examine(
             yield "radio opens", Finding(FAILED, str(error))
             return
         manifest = folder.read_manifest(result.folder)
-        rows = read_rows(result.folder / folder.RECEIVED, lambda r: (r["outcome"], r["snr_db"]))
-        heard = [(Outcome(outcome), float(snr_db)) for outcome, snr_db in rows if snr_db]
+        rows = read_rows(result.folder / folder.RECEIVED, dict)
+        warm_ns = (plan.fleet.warmup_s or 0) * SECOND
+        heard = [
+            (Outcome(row["outcome"]), float(row["snr_db"]))
+            for row in rows
+            if row["snr_db"] and int(row["last_frame_ns"]) >= warm_ns
+        ]
     counters = counted(manifest)
     stages = {
         "samples arrive": _samples(counters, result.error),
@@ -163,10 +168,14 @@ def suggest_gain(
         advice.append(f"Try link.usrp.rx_gain_db: {wanted_db:g}, in place of {gain_db:g}.")
     if gain_db + change_db < low_db - _CLOSE_DB:
         advice.append("The signal is too strong. Add attenuation, or lower tx_gain_db.")
-    elif snr_db is not None and not clips(counters) and snr_db < needed_db + _MARGIN_DB:
+    elif clips(counters):
+        advice.append(
+            "It clips, by an unknown amount: first check that the attenuator is in place."
+        )
+    elif snr_db is not None and snr_db < needed_db + _MARGIN_DB:
         advice.append(
             f"Raise tx_gain_db by {math.ceil(needed_db + _MARGIN_DB - snr_db)} for margin."
         )
-    elif snr_db is None and not clips(counters):
+    elif snr_db is None:
         advice.append("If the sender is on, raise its tx_gain_db by 10.")
     return Finding(ADVICE, detail, " ".join(advice)) if advice else Finding(OK, detail)

@@ -9,7 +9,7 @@ from v2v.drivers.watch import Watch
 from v2v.errors import InputError
 from v2v.fleet.plan import Member, Plan, Revocation
 from v2v.model import SECOND, Authority, Files
-from v2v.pki.store import Store
+from v2v.pki.store import INDEX, Store
 
 Equipment = tuple[dict[str, Files], list[scenario.Kit]]
 """What receivers trust, by scheme, and each vehicle's kit."""
@@ -20,8 +20,13 @@ def equip(
 ) -> Equipment:
     """Without a key store, the PKI is made for this run alone."""
     store = Store(keys) if keys else None
+    watch.status("Reading keys" if store and store.is_extract else "Making keys")
     needed = plan.schemes if any(m.listens for m in members) else [m.scheme for m in members]
     needed += [revocation.scheme for revocation in plan.revocations]
+    if store and not store.is_extract and (new := sorted(set(needed) - set(store.schemes()))):
+        watch.announce(
+            f"New roots for {', '.join(new)} in {keys}. Other hosts do not trust them yet"
+        )
     authorities = {
         scheme.name: store.authority(scheme, now_ns) if store else scheme.found(now_ns)
         for scheme in map(registry.scheme, dict.fromkeys(needed))
@@ -35,9 +40,18 @@ def equip(
             raise KeyboardInterrupt
         own = None
         if store and member.transmits:
-            own = store.credentials(member.name, member.scheme, now_ns, until_ns)
+            own = store.credentials(member.name, member.scheme)
+            store.check_dates(now_ns, until_ns)
         kits.append(_kit(plan, member, authorities, now_ns, own, keys))
     return {name: authority.trust for name, authority in authorities.items()}, kits
+
+
+def check_export(members: Sequence[Member], keys: Path | None) -> None:
+    """Refuse the wrong host's keys at once, before any wait for a shared clock."""
+    if keys and (keys / INDEX).is_file():
+        store = Store(keys)
+        for member in filter(lambda member: member.transmits, members):
+            store.credentials(member.name, member.scheme)
 
 
 def _sign_list(

@@ -9,7 +9,7 @@ from pathlib import Path
 from v2v import phys
 from v2v._native.wire import Signed, WireError, read_frame, read_spdu
 from v2v.log import folder
-from v2v.log.capture import read_capture
+from v2v.log.capture import last_whole_ns, read_capture
 from v2v.model import SECOND
 from v2v.radio import gr_recording
 from v2v.radio.recording import RecordedFrame, Recording
@@ -36,6 +36,20 @@ class Heard:
         head = list(itertools.islice(frames, 1))
         self.frames = itertools.chain(head, frames)
         self.first_ns = head[0][0] if head else time.time_ns()
+        # When the file stops showing the air. None for a whole capture, which cannot tell.
+        if self.recording:
+            self.end_ns = (
+                self.recording.time_ns(self.recording.sample_count)
+                if self.recording.is_dated
+                else None
+            )
+        elif (end_ns := last_whole_ns(self.path)) is not None:
+            self.notes.append(
+                f"{self.path.name} is cut short or damaged, and is played up to there."
+            )
+            self.end_ns = end_ns
+        else:
+            self.end_ns = None
 
     @property
     def run(self) -> Path | None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from v2v import udp
 from v2v.clock import Reading
-from v2v.drivers.equip import Equipment, equip
+from v2v.drivers.equip import Equipment, check_export, equip
 from v2v.drivers.messages import BATCH_NS, Batch, Clock, Go, Knock, Order, Ready, Record
 from v2v.drivers.processes import SILENCE_S, Process, Processes
 from v2v.drivers.request import Request
@@ -85,8 +85,8 @@ class LiveRun:
         self._reference.close()
 
     def equip(self) -> Equipment:
+        check_export(self.members, self._request.keys)
         self.clock = Clock(self._reference.first(self._watch).offset_ns)
-        self._watch.status("Making keys")
         keys, now_ns = self._request.keys, self.clock.now_ns()
         return equip(self._plan, self.members, keys, now_ns, self._watch)
 

@@ -15,6 +15,7 @@ from v2v.errors import RunError
 
 SILENCE_S = 20.0
 _EXIT_S = 1.0
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 class Process:
@@ -28,9 +29,9 @@ class Process:
         ours, theirs = socket.socketpair()
         command = [sys.executable, "-P", "-m", "v2v.drivers.child", role, str(theirs.fileno())]
         environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
-        # The process inherits this mask. So Ctrl-C reaches only the supervisor, which then stops
-        # the processes in an order that loses no message.
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        # The process inherits this mask. So a signal to the group reaches only the supervisor,
+        # which then stops them in an order that loses no message.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
         try:
             with theirs:
                 self._popen = subprocess.Popen(

@@ -3,13 +3,15 @@
 import gc
 import threading
 from multiprocessing.connection import Connection
+from typing import Any
 
 from v2v.drivers.messages import BATCH_NS, Batch, Order, Ready, Record
 from v2v.errors import RunError
 from v2v.model import SECOND
 from v2v.radio.engines import open_radio
 
-_STALLED_BATCHES = 60
+_STALLED_BATCHES, _ENDED_BATCHES = 60, 8
+_STOPPED = "the radio's stream of samples has stopped: a block has failed or finished."
 _STOP_S = 0.5
 
 
@@ -26,7 +28,12 @@ def _operate(supervisor: Connection) -> dict[str, int]:
     radio = open_radio(settings)
     tape = radio.tap() if records else None
     gc.freeze()
-    facts = {"engine": radio.engine, "versions": radio.versions, "radios": radio.devices}
+    facts: dict[str, Any] = {
+        "engine": radio.engine,
+        "versions": radio.versions,
+        "radios": radio.devices,
+    }
+    facts["notes"] = radio.notes
     supervisor.send(Ready(radio.address, facts, radio.gps()))
     clock, listeners = supervisor.recv()
     radio.start(listeners)
@@ -50,7 +57,10 @@ def _operate(supervisor: Connection) -> dict[str, int]:
             before, samples = samples, counters.get("samples")
             still = (still + 1) * (samples is not None and samples == before)
             if still == _STALLED_BATCHES:
-                raise RunError("the radio's stream of samples has stopped.")
+                raise RunError(_STOPPED)
+        # A USRP's stalls are its watchdog's business, and are counted.
+        if still >= _ENDED_BATCHES and not radio.devices:
+            raise RunError(_STOPPED)
         radio.stop()
     except BaseException:
         # A broken graph may never stop, but a USRP should at least be told to.

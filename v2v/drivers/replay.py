@@ -6,7 +6,7 @@ If the file is in its run folder, that also gives the roots to trust and what wa
 import dataclasses
 import gc
 import time
-from collections import OrderedDict
+from collections import Counter, OrderedDict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -24,13 +24,13 @@ from v2v.log.ledger import Totals
 from v2v.log.merge import WINDOW_NS
 from v2v.log.reader import read_rows, read_trust, sent_events
 from v2v.log.recorder import Recorder
-from v2v.log.trial import Part
+from v2v.log.trial import DECIDING_NS, Part
 from v2v.model import NEVER, SECOND, Files
 from v2v.pki.store import Store
 from v2v.scenario import Kit, build_station
 
 _FLUSH_S = 0.2
-_OWN_FRAMES = 65_536
+_WITHHELD_FRAMES = 65_536
 
 
 class Replay:
@@ -45,11 +45,18 @@ class Replay:
         self._heard = Heard(Path(link.file or ""), link.phy)
         run = self._heard.run
         self._origin = Part(run, folder.read_manifest(run)) if run else None
-        self._own: OrderedDict[int, str] = OrderedDict()  # Frames that a listener sent itself.
+        if self._origin and not (self._origin.locals or self._heard.recording):
+            raise InputError(f"{run}: nobody listened in that run. Replay the listener's folder.")
+        # Who must not get a frame: its own sender, or everyone if its message is left out.
+        self._withheld: OrderedDict[int, Sequence[str]] = OrderedDict()
+        self._unjudged: Counter[str] = Counter()
 
     def equip(self) -> Equipment:
         trust: dict[str, Files] = {}
-        if self._keys:
+        run = self._keys and (self._keys.parent if self._keys.name == folder.TRUST else self._keys)
+        if run and (run / folder.TRUST).is_dir():
+            trust = read_trust(run)
+        elif self._keys:
             store = Store(self._keys, create=False)
             for name in set(store.schemes()) & set(registry.scheme_names()):
                 trust[name] = store.authority(registry.scheme(name), 0).trust
@@ -72,7 +79,7 @@ class Replay:
         if not self._origin:
             return facts
         original, fleet = self._origin.manifest, self._plan.fleet
-        kept = "clock", "listening_from_ns", "radios", "clock_uncertainty_ns", "unjudged"
+        kept = "clock", "listening_from_ns", "radios", "clock_uncertainty_ns"
         facts |= {key: original[key] for key in kept if key in original}
         facts["replayed"] |= {"engine": original.get("replayed", original).get("engine")}
         facts["parts"] = original["parts"]
@@ -123,13 +130,19 @@ class Replay:
         names, judged = [member.name for member in self.members], None
         if self._origin.manifest.get("unjudged"):  # Some were sent while nobody listened.
             judged = set(read_rows(self._origin.path / folder.RECEIVED, lambda row: row["message"]))
+        last_ns = NEVER if self._heard.end_ns is None else self._heard.end_ns - DECIDING_NS
         for number, (event, totals) in enumerate(sent_events(self._origin.path), 1):
-            for own_id in event.frame_ids if event.sender in names else ():
-                self._own[own_id] = event.sender
-                if len(self._own) > _OWN_FRAMES:
-                    self._own.popitem(last=False)
-            absent = names if judged is not None and str(number) not in judged else ()
-            yield event._replace(generated_ns=start_ns + event.generated_ns), totals, absent
+            event = event._replace(generated_ns=start_ns + event.generated_ns)
+            left_out = event.generated_ns > last_ns or (
+                judged is not None and str(number) not in judged
+            )
+            absent = names if left_out else []
+            self._unjudged.update(absent)
+            deaf = absent or [name for name in names if name == event.sender]
+            self._withheld.update((one, deaf) for one in event.frame_ids if deaf)
+            while len(self._withheld) > _WITHHELD_FRAMES:
+                self._withheld.popitem(last=False)
+            yield event, totals, absent
 
     def _work_until(self, now_ns: int) -> None:
         for index, station in enumerate(self._stations):
@@ -138,10 +151,10 @@ class Replay:
                 self._recorder.events(station.name, events)
 
     def _deliver(self, frame: bytes, now_ns: int, snr_db: float | None) -> None:
-        sender = self._own.get(frame_id(frame))
+        deaf = self._withheld.get(frame_id(frame), ())
         for index, station in enumerate(self._stations):
             self._recorder.heard(station.name, frame, now_ns)
-            if station.name != sender:
+            if station.name not in deaf:
                 station.receive(frame, now_ns, snr_db)
                 self._wakes_ns[index] = now_ns
 
@@ -161,7 +174,7 @@ class Replay:
             for key in ("counters", "warmup_counters")
         }
         recorder.counters |= original["counters"]
-        recorder.note(warmup_counters=original["warmup_counters"])
+        recorder.note(warmup_counters=original["warmup_counters"], unjudged=dict(self._unjudged))
         if recorder.host:
             for reading in origin.timeline.readings:
                 recorder.host.clock(reading._replace(at_ns=start_ns + reading.at_ns))

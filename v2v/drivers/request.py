@@ -47,7 +47,7 @@ class Request:
                 raise InputError(f"{flag}: a {link.kind} link has no samples. {advice}")
         if self.graph and (link.kind != "usrp" or self.flowgraph):
             raise InputError("--graph chooses among the bundled USRP graphs. Leave it out.")
-        if link.kind != "usrp" or not link.usrp or "radio" not in self.parts:
+        if link.kind != "usrp" or not link.usrp or "radio" not in self.parts or self.flowgraph:
             return
         graph, usrp = self._graph(plan), link.usrp
         if graph != RX and not self.transmit:

@@ -48,7 +48,8 @@ def run(plan: Plan, request: Request, watch: Watch) -> Result:
     with _driver(plan, request, watch) as driver:
         trust, kits = driver.equip()
         facts = {"parts": sorted(request.parts)} | driver.launch(kits)
-        _announce(facts, watch)
+        if plan.fleet.link.live:
+            _announce(facts, watch)
         manifest = provenance.describe(plan, driver.members, facts)
         start_ns = request.start_ns or driver.choose_start_ns()
 

@@ -39,7 +39,6 @@ class Simulation:
         self._order = itertools.count()
 
     def equip(self) -> Equipment:
-        self._watch.status("Making keys")
         return equip(self._plan, self.members, self._keys, time.time_ns(), self._watch)
 
     def launch(self, kits: Sequence[Kit]) -> dict[str, Any]:

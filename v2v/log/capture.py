@@ -57,6 +57,15 @@ def read_capture(path: Path) -> Iterator[tuple[int, bytes]]:
             raise InputError(f"{path}: not a capture. {_ADVICE}")
 
 
+def last_whole_ns(path: Path) -> int | None:
+    """In a capture that is cut short or damaged, the time of the last whole frame."""
+    with Source(path, _ADVICE) as source:
+        reader, time_ns = source.reader(), 0
+        while not reader.ended:
+            time_ns = max([time_ns, *(unix_ns or 0 for unix_ns, _, _ in reader.packets())])
+        return time_ns if reader.damage else None
+
+
 def _bare(frame: bytes) -> bytes:
     body, end = frame[:-FCS_BYTES], frame[-FCS_BYTES:]
     return body if zlib.crc32(body).to_bytes(FCS_BYTES, "little") == end else frame

@@ -16,11 +16,13 @@ from v2v.log.reader import read_trust, received_events, sent_events
 from v2v.log.recorder import Recorder
 from v2v.log.trial import Part
 from v2v.model import NEVER, SECOND
+from v2v.pki.authority import ROOT
 
 # Messages wait in memory for this long each way, so clocks may be this far apart, less a margin.
 WINDOW_NS = 40 * SECOND
 _MAX_SKEW_NS = 30 * SECOND
 _LATE_NS = SECOND // 10
+_ADRIFT_S = 0.5
 _STATUSES = ("complete", "interrupted", "running", "failed")
 
 
@@ -169,10 +171,6 @@ def _describe(parts: Sequence[Part]) -> dict[str, Any]:
     first = manifests[0]
     engines = [manifest["engine"] for manifest in manifests if manifest["engine"] != "external"]
     notes = [note for manifest in manifests for note in manifest["notes"]]
-    if differing := [
-        key for key in _common(first) if len({_common(m)[key] for m in manifests}) > 1
-    ]:
-        notes.append(f"The hosts' fleets differ in {', '.join(differing)}. Host 1's is shown.")
     keys = "parts", "start_unix_ns", "host", "versions", "clock"
     return {
         **{key: first[key] for key in ("name", "host", "versions", "cost_tables_ns", "fleet")},
@@ -183,6 +181,7 @@ def _describe(parts: Sequence[Part]) -> dict[str, Any]:
             for part in parts
         ],
         **{k: m[k] for m in manifests for k in ("replayed", "flowgraph") if k in m},
+        "mismatches": list(_mismatches(parts)),
         "radios": [radio for manifest in manifests for radio in manifest.get("radios", [])],
         "notes": list(dict.fromkeys(notes)),
         "locals": {name: one for manifest in manifests for name, one in manifest["locals"].items()},
@@ -191,11 +190,29 @@ def _describe(parts: Sequence[Part]) -> dict[str, Any]:
     }
 
 
-def _common(manifest: dict[str, Any]) -> dict[str, Any]:
+def _common(manifest: dict[str, Any]) -> dict[str, str]:
     """The settings that should be the same on every host."""
-    fleet = manifest["fleet"]
+    fleet, own = manifest["fleet"], ("trace", "policy", "cpu")
+    vehicles = [{k: v for k, v in one.items() if k not in own} for one in fleet["vehicles"]]
     return {
-        **{key: fleet[key] for key in ("duration_s", "seed")},
-        **{f"link.{key}": fleet["link"][key] for key in ("phy", "mtu")},
-        "security.scheme": fleet["security"]["scheme"],
+        **{key: str(fleet.get(key)) for key in ("duration_s", "seed", "stack", "origin")},
+        **{f"link.{key}": str(fleet["link"][key]) for key in ("phy", "rate_mbps", "mtu")},
+        "vehicles": str(vehicles),
     }
+
+
+def _mismatches(parts: Sequence[Part]) -> Iterator[str]:
+    settings = [_common(part.manifest) for part in parts]
+    if differing := [key for key in settings[0] if len({one[key] for one in settings}) > 1]:
+        yield f"The hosts' fleets differ in {', '.join(differing)}. Host 1's is shown."
+    roots = {(s, files.get(ROOT)) for part in parts for s, files in read_trust(part.path).items()}
+    if len(roots) > len(dict(roots)):
+        yield "The hosts' roots differ, so they cannot trust each other. Use `v2v keys export`."
+    for number, part in enumerate(parts, 1):
+        late_s = (part.start_ns - part.lead_ns(parts[0]) - parts[0].start_ns) / SECOND
+        if (part.sends or part.locals) and abs(late_s) > _ADRIFT_S:
+            yield (
+                f"Host {number} started {abs(late_s):.1f} s {'after' if late_s > 0 else 'before'} "
+                "host 1, so its vehicles are out of place and its warm-up is not the trial's. "
+                "Give both the same --start-at."
+            )

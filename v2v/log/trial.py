@@ -14,7 +14,7 @@ from v2v.model import MS, SECOND
 _SAMPLED_FRAMES = 20_000
 _MAX_APART_NS = 26 * 3600 * SECOND  # A clock that is set to the wrong time zone.
 # A message needs this long to be decided, so one sent later than that before the end is not judged.
-_DECIDING_NS = 250 * MS
+DECIDING_NS = 250 * MS
 
 
 class Part:
@@ -30,7 +30,7 @@ class Part:
             self._origin_ns = int(manifest["start_unix_ns"])
             elapsed_s = manifest.get("elapsed_s", manifest["fleet"]["duration_s"])
             self.start_ns, self.end_ns = self.shared(0), self.shared(round(elapsed_s * SECOND))
-            heard_until_ns = [track.end_ns - _DECIDING_NS for track in self.tracks.values()]
+            heard_until_ns = [track.end_ns - DECIDING_NS for track in self.tracks.values()]
             self._listened_ns = (
                 self.shared(manifest.get("listening_from_ns", 0)),
                 self.shared(heard_until_ns[0]) if heard_until_ns else self.end_ns,

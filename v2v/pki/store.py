@@ -61,23 +61,25 @@ class Store:
         except OSError as error:
             raise _unusable(error) from None
 
-    def credentials(self, vehicle: str, scheme: str, start_ns: int, end_ns: int) -> Files | None:
+    def credentials(self, vehicle: str, scheme: str) -> Files | None:
         """None in a whole store, which enrols its vehicles afresh."""
         if not self.is_extract:
             return None
         exported, home = self.vehicles.get(vehicle, (None, Path()))
         if exported != scheme:
             raise self._outdated(f"has no {scheme} key for {vehicle}")
+        try:
+            return _read(self.path / home)
+        except OSError as error:
+            raise _unusable(error) from None
+
+    def check_dates(self, start_ns: int, end_ns: int) -> None:
         if start_ns < self.valid_from_s * SECOND:
             raise self._outdated(
                 "holds certificates that are not valid yet. Check the hosts' dates"
             )
         if end_ns > self.expires_s * SECOND:
             raise self._outdated("holds certificates that expire before this run ends")
-        try:
-            return _read(self.path / home)
-        except OSError as error:
-            raise _unusable(error) from None
 
     def revoke(self, scheme: Scheme, names: Sequence[str], now_ns: int) -> list[str]:
         """Add to the scheme's list, and return all whom it now names."""

@@ -101,7 +101,7 @@ class Transmitter(gr.hier_block2):  # type: ignore[misc]
     ) -> None:
         super().__init__("v2v 802.11p transmitter", NO_STREAM, ONE_STREAM)
         queue = TransmitQueue(rate_mbps, mtu if phy == phys.BUILTIN else min(mtu, phys.GR_MAX_MTU))
-        self.counters = queue.counters
+        self.counters, self._settings = queue.counters, {"rate_mbps": rate_mbps, "phy": phy}
         self._modulator = backends.load(phy).Modulator(queue)
         self.message_port_register_hier_in("in")
         self.msg_connect(self, "in", self._modulator, "in")
@@ -158,7 +158,7 @@ class LoopbackChannel(gr.hier_block2):  # type: ignore[misc]
         super().__init__("v2v loopback channel", ONE_STREAM, ONE_STREAM)
         air = Air(snr_db, cfo_hz, seed, fading)
         self.counters = air.counters
-        self._tap = air.tap
+        self._tap, self._snr_db, self._fading = air.tap, snr_db, fading
         self._stream = _Stream(air)
         self.connect(self, self._stream, self)
         self.msg_connect(blocks.message_strobe(pmt.PMT_T, _TICK_MS), "strobe", self._stream, "in")

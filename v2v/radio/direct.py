@@ -21,6 +21,7 @@ class Direct:
 
     def __init__(self, settings: Settings) -> None:
         self.versions: dict[str, str] = {}
+        self.notes: list[str] = []
         self.devices: list[dict[str, Any]] = []
         self._inbox = udp.Inbox(settings.address)
         self._outbox = udp.Outbox([])

@@ -26,19 +26,20 @@ class Graph:
         """Of `members`, those that are our blocks are watched."""
         self._top = top
         self._blocks = [one for one in members if type(one).__name__ in blocks.__all__]
-        self._usrps = self._of(blocks.UsrpSource, blocks.UsrpSink)
+        self._usrps = self.blocks_of(blocks.UsrpSource, blocks.UsrpSink)
         self.devices = [block._device.facts for block in self._usrps]
+        self.notes: list[str] = []
         self.versions = {"gnuradio": gr.version()}
         if self._usrps:
             self.versions["uhd"] = device.load_uhd().get_version_string()
-        sources = self._of(blocks.FrameSource)
+        sources = self.blocks_of(blocks.FrameSource)
         self.address = udp.split_address(sources[0].address) if sources else None
 
-    def _of(self, *kinds: type) -> list[Any]:
+    def blocks_of(self, *kinds: type) -> list[Any]:
         return [block for block in self._blocks if isinstance(block, kinds)]
 
     def start(self, listeners: Sequence[udp.Address]) -> None:
-        for sink in self._of(blocks.FrameSink)[:1]:
+        for sink in self.blocks_of(blocks.FrameSink)[:1]:
             sink.set_addresses(",".join(map(udp.join_address, listeners)))
         try:
             self._top.start()
@@ -61,7 +62,7 @@ class Graph:
                 raise RunError(block.failure)
 
     def tap(self) -> Tape:
-        for block in self._of(blocks.UsrpSource, blocks.LoopbackChannel):
+        for block in self.blocks_of(blocks.UsrpSource, blocks.LoopbackChannel):
             tape: Tape = block._tap()
             return tape
         raise InputError("--record-iq: this flowgraph has no USRP Source or Loopback Channel.")

@@ -188,7 +188,13 @@ def _open_samples(meta_path: Path, data_path: Path, metadata: dict[str, Any], wa
                 raise InputError(f"{data_path} is {problem}; it should hold {meta_path}'s samples")
             # A recording that was cut short fails its checksum but still holds frames, and each
             # of those has its own FCS.
-            file = sigmffile.SigMFFile(needed, data_file=found, skip_checksum=True)
+            file = sigmffile.SigMFFile(needed)
+            size_bytes, sample_bytes = found.stat().st_size, file.get_sample_size()
+            # The library cannot map a file that ends in half a sample, unless told where to stop.
+            whole_bytes = size_bytes // sample_bytes * sample_bytes
+            if cut := size_bytes != whole_bytes and found.suffix == ".sigmf-data" and whole_bytes:
+                warn(f"{found} ends in the middle of a sample")
+            file.set_data_file(found, skip_checksum=True, size_bytes=whole_bytes if cut else None)
     except OSError as error:
         raise InputError(f"{error.filename or data_path}: {error.strerror}") from None
     except (SigMFError, AttributeError, LookupError, TypeError, ValueError) as error:

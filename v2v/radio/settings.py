@@ -33,6 +33,7 @@ class Settings:
 class Radio(Protocol):
     engine: str
     versions: dict[str, str]
+    notes: list[str]
     devices: list[dict[str, Any]]
     address: udp.Address | None  # Where it takes frames to send.
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from v2v._native.wire import Signed, read_spdu
+from v2v._native.wire import Other, Signed, read_spdu
 from v2v.model import (
     Authority,
     Claim,
@@ -15,6 +15,7 @@ from v2v.model import (
     Step,
     Verdict,
 )
+from v2v.wire import pieces
 from v2v.wire.ieee1609dot2 import unsecured_data
 
 
@@ -32,7 +33,12 @@ class UnsignedSession:
             return Step(
                 verdicts=[Verdict(Claim(self, [pdu], spdu, psid=pdu.psid), Outcome.UNSIGNED)]
             )
-        if isinstance(spdu, Signed):  # By an algorithm for which this receiver has no root.
+        # The rest is of an algorithm for which this receiver has no root. A message counts once.
+        if isinstance(spdu, Other) and spdu.tag == pieces.CERTIFICATE_PIECE:
+            return Step()
+        if isinstance(spdu, Signed):
+            if spdu.signature_tag == pieces.SIGNATURE_PIECE and any(spdu.signature[4:5]):
+                return Step()
             claim = Claim(None, [pdu], spdu.payload, psid=spdu.psid)
             return Step(verdicts=[Verdict(claim, Outcome.UNKNOWN_SIGNER)])
         return None
