@@ -26,7 +26,7 @@ def test_the_fleet_overrides_the_file_which_overrides_its_base(plan):
     usrp = fleet.link.usrp
     assert (usrp.tx_gain_db, usrp.frequency_hz, usrp.rx_gain_db) == (55, 5.9e9, 38)
     assert usrp.device_args("rx").endswith(",serial=7,master_clock_rate=40000000")
-    assert "serial" not in usrp.device_args("tx") and fleet.warmup_s == 1
+    assert "serial" not in usrp.device_args("tx") and fleet.warmup_s == 2.5
 
 
 @pytest.mark.parametrize("name", bundled.usrp_profiles())

@@ -24,7 +24,8 @@ from v2v.wire import roadside
 
 DEFAULT_ORIGIN = (43.0846, -77.6743)
 MAX_LIVE_LOCALS = 32  # Each is a process.
-USRP_WARMUP_S = 1.0
+# A radio's first bursts are often broken. They hold the CA's certificate, which this outlasts.
+USRP_WARMUP_S = 2.5
 # One radio that sends for this many vehicles, and never listens first, jams its neighbours.
 FLOOD_SENDERS = 100
 
