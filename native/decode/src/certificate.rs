@@ -76,7 +76,10 @@ impl From<ts103097::Certificate<'_>> for Certificate {
     fn from(read: ts103097::Certificate) -> Self {
         use ts103097::{Region as Old, Signer};
         let tagged = |tag, value: &[u8]| Tagged { tag, value: value.to_vec() };
-        let its_aids: Vec<u64> = read.permissions.iter().map(|one| one.its_aid).collect();
+        let mut its_aids: Vec<u64> = read.permissions.iter().map(|one| one.its_aid).collect();
+        // They may be listed twice: with their service-specific permissions, and without.
+        its_aids.sort_unstable();
+        its_aids.dedup();
         // An authority's list is what it may hand on, at any depth. Roots often have none.
         let (psids, issue_permissions) = if AUTHORITIES.contains(&read.subject_type) {
             let permission = IssuePermission {
