@@ -79,6 +79,16 @@ def test_revocation_takes_effect_during_a_run(run, tmp_path, scheme, settings):
     assert Counter(row["outcome"] for row in again) == Counter(row["outcome"] for row in received)
 
 
+@pytest.mark.parametrize("scheme", ["ecdsa-p256", "falcon-1024"])
+def test_decode_distrusts_those_whom_the_receiver_found_revoked(cli, run, scheme):
+    received = run("revocation", f"security.scheme={scheme}")
+    frames = map(json.loads, cli("decode", "run", "--json").stdout.splitlines())
+    bsms = {(f["bsm"]["id"], f["bsm"]["msgCnt"]): f for f in frames if "bsm" in f}
+    assert {frame["verdict"] for frame in bsms.values()} == {"valid"}
+    revoked = sum(row["outcome"] == "revoked" for row in received)
+    assert sum(not frame["trusted"] for frame in bsms.values()) == revoked > 40
+
+
 def test_a_stores_list_reaches_an_export(cli, run, tmp_path):
     cli("keys", "create", "demo", "--keys=pki")
     assert "Did you mean lead" in cli("keys", "revoke", "demo", "led", "--keys=pki").stderr

@@ -1,11 +1,16 @@
 """The verdict on a signed frame and, apart from it, trust, validity and freshness."""
 
+import contextlib
 from typing import NamedTuple
 
 from v2v._native.decode import Claim
+from v2v._native.wire import read_spdu, spdu_length
 from v2v.decode import algorithms
 from v2v.decode.index import Index, SignaturePiece
 from v2v.decode.signers import Failure, Signer, Signers
+from v2v.model import CRL_PSID
+from v2v.pki.revocation import Revoked
+from v2v.wire import crl
 from v2v.wire.ieee1609dot2 import to_time64
 from v2v.wire.pieces import SIGNATURE_PIECE
 
@@ -31,6 +36,7 @@ class Judge:
     def __init__(self, index: Index) -> None:
         self._index = index
         self.signers = Signers(index)
+        self._revoked: Revoked | None = None
 
     def __call__(self, number: int, unix_ns: int | None, claim: Claim) -> Judgement:
         name, tag, generated_us = claim.signer, claim.tag, claim.generation_us
@@ -59,6 +65,12 @@ class Judge:
         if not signer:
             return Judgement(verdict, why, missing, missing, algorithm, freshness=freshness)
 
+        distrust = signer.distrust or _overreach(claim, signer)
+        if claim.psid == CRL_PSID and not (failure or distrust):
+            self._adopt_list(claim.covers or b"", signer)
+        elif self._revoked and not distrust:
+            distrust = _revocation(signer, self._revoked)
+
         now_us = generated_us if heard_us is None else heard_us
         validity = None
         if now_us is not None:
@@ -72,10 +84,19 @@ class Judge:
             algorithm,
             None if modern or not signer.key else signer.key[1].hex(),
             signer.first_frame > number,
-            signer.distrust or _overreach(claim, signer),
+            distrust,
             validity,
             freshness,
         )
+
+    def _adopt_list(self, to_be_signed: bytes, signer: Signer) -> None:
+        data = to_be_signed[1:]
+        with contextlib.suppress(ValueError):  # A list of another form is verified, and no more.
+            contents = read_spdu(data[: spdu_length(data)])
+            read = crl.read(contents if isinstance(contents, bytes) else b"")
+            if read.craca_id.hex() == signer.id:
+                self._revoked = self._revoked or Revoked()
+                self._revoked.add(read)
 
     def _check(self, claim: Claim, signer: Signer) -> Failure | None:
         covers, tag = claim.covers, claim.tag
@@ -93,6 +114,12 @@ class Judge:
                 return None
             failure = _WRONG
         return failure
+
+
+def _revocation(signer: Signer, revoked: Revoked) -> str | None:
+    issuer, (_, value, period) = signer.certificate.issuer, signer.certificate.id
+    named = issuer and period is not None and revoked.holds(issuer, period, value)
+    return "an earlier list in the file revokes the certificate" if named else None
 
 
 def _overreach(claim: Claim, signer: Signer) -> str | None:
