@@ -50,13 +50,13 @@ def equip(
     """A vehicle that transmits is enrolled now, unless it brings its `credentials`."""
     trust = {name: authority.trust for name, authority in authorities.items()}
     if member.transmits and credentials is None:
-        secrets, enrolment = authorities[member.scheme].secrets, _enrolment(plan.fleet, member)
+        secrets, enrolment = authorities[member.scheme].secrets, enrolment_for(plan.fleet, member)
         credentials = registry.scheme(member.scheme).enrol(secrets, now_ns, enrolment)
     told = member.is_rsu if plan.has_rsu else member.listens
     return Kit(plan.fleet, member, trust, credentials, plan.revocations if told else ())
 
 
-def _enrolment(fleet: Fleet, member: Member) -> Enrolment:
+def enrolment_for(fleet: Fleet, member: Member) -> Enrolment:
     security, us = fleet.security, fleet.stack == US.name
     psids: Sequence[int] = STACKS[fleet.stack].vehicle_psids
     # No more of a batch is made than the run can reach: a post-quantum key takes milliseconds.

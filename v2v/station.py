@@ -141,8 +141,7 @@ class Station:
         beacon, session = self._transmitter.beacon, self._transmitter.session
         kind, payload, header, motion, temporary_id, critical, signed = beacon.take(now_ns)
         if signed:
-            scheme, step, sign_ns = signed[0], Step(pdus=signed[1]), 0
-            modelled = bool(self._processor.prices_ns)
+            scheme, step, sign_ns, modelled = signed[0], Step(pdus=signed[1]), 0, False
         else:
             started_ns = self._processor.stopwatch()
             scheme, step = session.scheme, session.protect(payload, now_ns, critical, header)

@@ -3,7 +3,7 @@
 from collections import Counter
 
 import pytest
-from harness import ORIGIN, SIGNED, START_NS, Local, Sender, authority, framed, session
+from harness import ORIGIN, SIGNED, START_NS, Local, Sender, acquainted, authority, framed, session
 
 from v2v import geo, registry
 from v2v._native.wire import read_certificate, read_frame, read_spdu
@@ -11,9 +11,10 @@ from v2v.mobility.straight import StraightPath
 from v2v.model import CRL_PSID, MS, SECOND, Enrolment, Header, Pdu
 from v2v.pki import trust
 from v2v.pki.authority import CERTIFICATE, REVOCATIONS, SECRET_KEY, file_names
-from v2v.pki.revocation import Revoked
-from v2v.wire import crl
+from v2v.pki.revocation import Revoked, period
+from v2v.wire import crl, pieces
 from v2v.wire.frame import write_frame
+from v2v.wire.ieee1609dot2 import hashed_id8
 
 P256 = "ecdsa-p256"
 WEEK_NS = 7 * 86_400 * SECOND
@@ -44,6 +45,30 @@ def test_forged_implicit_certificates_evict_nobody(monkeypatch):
         )
         assert local.hear(everything(forger), wait_ns=10 * MS) == ["bad-signature"]
     assert not local.counters["signers_evicted"]
+
+
+def test_a_respelt_certificate_does_not_reopen_the_replay_window():
+    sender, local, (frame,) = acquainted(P256)
+    genuine = sender.credentials[CERTIFICATE]
+    respelt = genuine[:-65] + b"\x82" + genuine[-64:]  # Its r, as a compressed point.
+    assert read_certificate(respelt).canonical == genuine
+    again = frame.replace(hashed_id8(genuine), hashed_id8(respelt))
+    assert local.hear([frame]) == ["valid"]
+    certificate = [framed(pdu) for pdu in pieces.split_certificate(respelt, 0, 1400)]
+    assert local.hear([*certificate, again]) == ["unknown-signer"]
+
+
+def test_a_forger_cannot_make_a_receiver_expand_its_lists(monkeypatch):
+    roots = {**authority(P256, "ours").trust, REVOCATIONS: revocations(P256, "cheat")}
+    cheat, local, asked = Sender(P256, name="cheat", implicit=True), Local(P256, trust=roots), []
+    holds = Revoked.holds
+    monkeypatch.setattr(Revoked, "holds", lambda *args: asked.append(args) or holds(*args))
+    forged = bytearray(cheat.credentials[CERTIFICATE])
+    forged[16] ^= 1  # Its period.
+    assert read_certificate(bytes(forged)).linkage[0] != period(START_NS)
+    forger = Sender(P256, credentials=cheat.credentials | {CERTIFICATE: bytes(forged)})
+    assert local.hear(everything(forger)) == ["bad-signature"] and not asked
+    assert local.hear(everything(cheat)) == ["revoked"]
 
 
 @pytest.mark.parametrize(("east_m", "expected"), [(490, "valid"), (510, "untrusted")])

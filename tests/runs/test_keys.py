@@ -52,6 +52,8 @@ def test_each_host_gets_only_what_it_needs(cli, tmp_path):
     [
         (["--set=security.scheme=ml-dsa-44"], None, "has no ml-dsa-44 key for"),
         (["--set=vehicles.van.name=bus"], None, "no falcon-512 key for bus"),
+        (["--set=duration_s=400"], None, "too few pseudonyms"),
+        (["--set=security.region_radius_m=9"], None, "other messages, places or settings"),
         ([], [0, 1], "expire before this run ends"),
         ([], [4e9, 5e9], "not valid yet"),
     ],

@@ -89,6 +89,13 @@ def test_decode_distrusts_those_whom_the_receiver_found_revoked(cli, run, scheme
     assert sum(not frame["trusted"] for frame in bsms.values()) == revoked > 40
 
 
+def test_a_list_too_long_to_broadcast_is_refused_beforehand(cli, run):
+    result = cli("check", "revocation", "--set=vehicles.cheat.count=45")
+    assert result.returncode == 2 and "revokes 45 vehicles" in result.stderr
+    received = run("revocation", "vehicles.cheat.count=40", "duration_s=5.5")
+    assert len({row["sender"] for row in received if row["outcome"] == "revoked"}) == 40
+
+
 def test_a_stores_list_reaches_an_export(cli, run, tmp_path):
     cli("keys", "create", "demo", "--keys=pki")
     assert "Did you mean lead" in cli("keys", "revoke", "demo", "led", "--keys=pki").stderr

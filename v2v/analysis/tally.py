@@ -94,7 +94,8 @@ class Tally:
         traffic.totals["messages"] += 1
         for column in ("frames", "bytes", "overhead_bytes", "airtime_ns"):
             traffic.totals[column] += int(row[column])
-        traffic.bases.add(row["sign_basis"])
+        if row.get("kind") != "crl":  # Its CA signed it before the run.
+            traffic.bases.add(row["sign_basis"])
         traffic.sign_ms.append(int(row["sign_ns"]) / MS)
         self.latest_s = max(self.latest_s, int(row["generated_ns"]) / SECOND)
 
@@ -121,7 +122,7 @@ class Tally:
                 )
             self.impossible_ns = max(self.impossible_ns, -int(row["air_ns"] or 0) - int(doubt or 0))
             for stage in STAGES:
-                if stage_ns := row[f"{stage}_ns"]:
+                if (stage_ns := row[f"{stage}_ns"]) and (stage, row.get("kind")) != ("sign", "crl"):
                     reception.latency_ms[stage].append(int(stage_ns) / MS)
 
     def _alert(self, row: Row) -> None:

@@ -55,6 +55,7 @@ def export(
     from v2v.fleet.resolve import load
     from v2v.pki.authority import vehicle_validity_ns
     from v2v.pki.store import Store, default_path, write_extract
+    from v2v.scenario import enrolment_for
 
     if role.lower() not in _ROLES:
         raise InputError(f"--role {role}: not a role. {choose_from(role, _ROLES)}")
@@ -67,11 +68,11 @@ def export(
             f"{store.path} was itself exported. Give --keys the store that it came from."
         )
     trust, kits = equip(plan, members, store.path, now_ns, Watch())
-    vehicles = {
-        kit.member.name: (kit.member.scheme, kit.credentials)
+    vehicles = [
+        (enrolment_for(plan.fleet, kit.member), kit.member.scheme, kit.credentials)
         for kit in kits
         if kit.credentials is not None
-    }
+    ]
     write_extract(out, trust, vehicles, vehicle_validity_ns(now_ns))
     show(out)
 

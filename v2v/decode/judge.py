@@ -68,7 +68,7 @@ class Judge:
         distrust = signer.distrust or _overreach(claim, signer)
         if claim.psid == CRL_PSID and not (failure or distrust):
             self._adopt_list(claim.covers or b"", signer)
-        elif self._revoked and not distrust:
+        elif self._revoked and not (failure or distrust):
             distrust = _revocation(signer, self._revoked)
 
         now_us = generated_us if heard_us is None else heard_us

@@ -40,18 +40,18 @@ def equip(
             raise KeyboardInterrupt
         own = None
         if store and member.transmits:
-            own = store.credentials(member.name, member.scheme)
+            own = store.credentials(scenario.enrolment_for(plan.fleet, member), member.scheme)
             store.check_dates(now_ns, until_ns)
         kits.append(_kit(plan, member, authorities, now_ns, own, keys))
     return {name: authority.trust for name, authority in authorities.items()}, kits
 
 
-def check_export(members: Sequence[Member], keys: Path | None) -> None:
+def check_export(plan: Plan, members: Sequence[Member], keys: Path | None) -> None:
     """Refuse the wrong host's keys at once, before any wait for a shared clock."""
     if keys and (keys / INDEX).is_file():
         store = Store(keys)
         for member in filter(lambda member: member.transmits, members):
-            store.credentials(member.name, member.scheme)
+            store.credentials(scenario.enrolment_for(plan.fleet, member), member.scheme)
 
 
 def _sign_list(

@@ -85,7 +85,7 @@ class LiveRun:
         self._reference.close()
 
     def equip(self) -> Equipment:
-        check_export(self.members, self._request.keys)
+        check_export(self._plan, self.members, self._request.keys)
         self.clock = Clock(self._reference.first(self._watch).offset_ns)
         keys, now_ns = self._request.keys, self.clock.now_ns()
         return equip(self._plan, self.members, keys, now_ns, self._watch)

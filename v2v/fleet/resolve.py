@@ -20,7 +20,7 @@ from v2v.rsu import Broadcast
 from v2v.stacks import STACKS
 from v2v.text import choose_from
 from v2v.udp import split_address
-from v2v.wire import roadside
+from v2v.wire import crl, roadside
 
 DEFAULT_ORIGIN = (43.0846, -77.6743)
 MAX_LIVE_LOCALS = 32  # Each is a process.
@@ -192,6 +192,12 @@ def _check_link(plan: Plan, document: Document) -> None:
         if link.mtu < needed:
             sums = f"{member.scheme} needs frames of {needed} bytes, with a {kind} of up to {size}"
             raise document.error(("link", "mtu"), f"{link.mtu} is too small: {sums}. Raise it.")
+    rsu = next((member for member in plan.members if member.is_rsu), None)
+    for _, scheme, names in plan.revocations if rsu else ():
+        needed = registry.scheme(scheme).min_pdu_bytes(crl.size_bytes(len(names)))
+        if rsu and needed > max_pdu_bytes(plan.fleet, rsu):
+            problem = f"a list that revokes {len(names):,} vehicles does not fit a frame"
+            raise document.error(("link", "mtu"), f"{problem}. Raise it, or revoke fewer.")
     flood = len(plan.senders) >= FLOOD_SENDERS
     if link.kind == "usrp" and link.usrp and flood and not link.usrp.contained:
         raise document.error(

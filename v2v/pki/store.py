@@ -1,6 +1,6 @@
 """Key stores: the PKI that the parts of a trial share, and the extracts that each host gets.
 
-store.json                    {"format": 1}, and in an extract `vehicles` and `valid_unix_s`
+store.json                    {"format": 1}; an extract adds `vehicles`, `terms`, `valid_unix_s`
 SCHEME/trust/...              what receivers hold
 SCHEME/secrets/...            what enrolling a vehicle takes; never in an extract
 SCHEME/vehicles/NUMBER/...    one vehicle's credentials; only in an extract
@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from v2v.errors import InputError
-from v2v.model import SECOND, Authority, Files, Scheme
+from v2v.model import SECOND, Authority, Enrolment, Files, Scheme
 from v2v.pki.authority import REVOCATIONS
 
 FORMAT = 1
@@ -38,6 +38,7 @@ class Store:
                 str(name): (str(scheme), Path(scheme, "vehicles", str(number)))
                 for number, (name, scheme) in enumerate(index.get("vehicles", {}).items(), 1)
             }
+            self._terms = {name: Enrolment(**one) for name, one in index.get("terms", {}).items()}
             self.valid_from_s, self.expires_s = map(float, index.get("valid_unix_s", [0, "inf"]))
         except OSError as error:
             raise _unusable(error) from None
@@ -61,13 +62,19 @@ class Store:
         except OSError as error:
             raise _unusable(error) from None
 
-    def credentials(self, vehicle: str, scheme: str) -> Files | None:
+    def credentials(self, wanted: Enrolment, scheme: str) -> Files | None:
         """None in a whole store, which enrols its vehicles afresh."""
         if not self.is_extract:
             return None
+        vehicle = wanted.name
         exported, home = self.vehicles.get(vehicle, (None, Path()))
         if exported != scheme:
             raise self._outdated(f"has no {scheme} key for {vehicle}")
+        given = self._terms.get(vehicle, wanted)
+        if given.pseudonyms < wanted.pseudonyms:
+            raise self._outdated(f"has too few pseudonyms for {vehicle} in a run this long")
+        if json.dumps(given._replace(pseudonyms=wanted.pseudonyms)) != json.dumps(wanted):
+            raise self._outdated(f"certifies {vehicle} for other messages, places or settings")
         try:
             return _read(self.path / home)
         except OSError as error:
@@ -117,16 +124,20 @@ class Store:
 def write_extract(
     out: Path,
     trust: Mapping[str, Files],
-    vehicles: Mapping[str, tuple[str, Files]],
+    vehicles: Sequence[tuple[Enrolment, str, Files]],
     validity_ns: tuple[int, int],
 ) -> None:
-    """`vehicles` gives each name its scheme and credentials."""
-    index: dict[str, Any] = {"format": FORMAT, "vehicles": {n: v[0] for n, v in vehicles.items()}}
+    """`vehicles` has what each asked for, its scheme and its credentials."""
+    index: dict[str, Any] = {
+        "format": FORMAT,
+        "vehicles": {terms.name: scheme for terms, scheme, _ in vehicles},
+        "terms": {terms.name: terms._asdict() for terms, _, _ in vehicles},
+    }
     if vehicles:
         index["valid_unix_s"] = [ns // SECOND for ns in validity_ns]
     folders: dict[str, Files] = {".": {INDEX: json.dumps(index, indent=2).encode() + b"\n"}}
     folders |= {f"{scheme}/{_PUBLIC}": files for scheme, files in trust.items()}
-    for number, (scheme, files) in enumerate(vehicles.values(), 1):
+    for number, (_, scheme, files) in enumerate(vehicles, 1):
         folders[f"{scheme}/vehicles/{number}"] = files
     try:
         if out.exists() and (not out.is_dir() or any(out.iterdir())):

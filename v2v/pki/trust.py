@@ -82,6 +82,9 @@ class TrustStore:
             if len(octets) > MAX_CERTIFICATE_BYTES:
                 raise ValueError("oversize certificate")
             certificate = read_certificate(octets)
+            # Another spelling would get a second digest, and with it an empty replay window.
+            if certificate.canonical != octets:
+                raise ValueError("not in canonical form")
             # Roots are not sent. So a CA whose issuer is unknown is judged at once, as untrusted.
             awaits = None if certificate.issue_permissions else certificate.issuer
             self._heard[digest] = _Heard(octets, awaits)

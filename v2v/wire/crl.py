@@ -44,3 +44,7 @@ def read(contents: bytes) -> Crl:
     if not crl.periods or issued_s + _WEEK_S >= 2**32 or bytes(crl) != contents:
         raise ValueError("not a full list of linkage seeds in one group")
     return crl
+
+
+def size_bytes(vehicles: int) -> int:
+    return _HEAD.size + len(sequence_of([bytes(_ENTRY.size)] * vehicles))

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from v2v._native.wire import Signed, read_spdu
 from v2v.crypto import Algorithm, ecdsa
 from v2v.crypto.liboqs import PostQuantum
-from v2v.errors import InputError
 from v2v.fragment import MAX_FRAGMENTS
 from v2v.model import BSM_PSID, Authority, Context, Enrolment, Files
 from v2v.pki import authority
@@ -47,11 +46,6 @@ class SignedScheme:
             return [revocations]
         spdu, tag = read_spdu(revocations), self.algorithm.tag
         assert isinstance(spdu, Signed)
-        if max_pdu_bytes < self.min_pdu_bytes(len(spdu.payload)):
-            advice = "Raise link.mtu, or revoke fewer."
-            raise InputError(
-                f"a revocation list of {len(spdu.payload):,} bytes is too long. {advice}"
-            )
         digest = ieee1609dot2.hashed_id8(spdu.certificates[0], tag)
         return pieces.fit_signature(
             spdu.to_be_signed, digest, tag, spdu.signature, 0, max_pdu_bytes

@@ -15,7 +15,7 @@ from v2v.wire.ieee1609dot2 import signing_input
 class Lists:
     def __init__(self, algorithm: Algorithm, trust: TrustStore, context: Context) -> None:
         """Raises ValueError if a list that it is given does not verify."""
-        self.revoked, self.any = Revoked(), False
+        self._revoked, self.any = Revoked(), False
         self._algorithm, self._trust = algorithm, trust
         if REVOCATIONS in context.trust:
             self._take(context.trust[REVOCATIONS], [])
@@ -23,6 +23,10 @@ class Lists:
         for _, signed in self._coming:
             self._verify(signed, TrustStore(algorithm, trust.root, {}), [])
         self.due_ns = self._coming[0][0] if self._coming else NEVER
+
+    def name(self, signer: Signer) -> bool:
+        """Each new period is costly, so ask only about a certificate that a CA really issued."""
+        return bool(signer.linkage and self._revoked.holds(*signer.linkage))
 
     def hand_over(self, now_ns: int, work: list[str]) -> None:
         while self._coming and self._coming[0][0] <= now_ns:
@@ -37,7 +41,7 @@ class Lists:
             return Outcome.MALFORMED
         if read.craca_id != signer.certificate_hash[-8:]:
             return Outcome.UNTRUSTED
-        self.revoked.add(read)
+        self._revoked.add(read)
         self.any = True
         return Outcome.VALID
 

@@ -93,7 +93,7 @@ class SignedSession:
             and (not signer.regions or _within_regions(signer, claim))
         ):
             outcome = Outcome.UNTRUSTED
-        elif lists.any and signer.linkage and lists.revoked.holds(*signer.linkage):
+        elif lists.any and signer.proven and lists.name(signer):
             outcome = Outcome.REVOKED
         elif signer.window.rejects(evidence.message_hash, evidence.generated_ns):
             outcome = Outcome.REPLAY
@@ -273,6 +273,8 @@ class SignedSession:
         """Of a message whose signature is good."""
         if claim.psid == CRL_PSID:
             return self._lists.adopt(claim.payload or b"", signer)
+        if self._lists.any and self._lists.name(signer):  # An implicit one, proven only now.
+            return Outcome.REVOKED
         signer.window.accept(claim.evidence.message_hash, claim.evidence.generated_ns)
         return Outcome.VALID
 
