@@ -97,7 +97,7 @@ class Local:
             session(s, trust, counters=self.counters, **more) for s in schemes if s != "none"
         ]
         listener = Listener(
-            [*sessions, UnsignedSession()],
+            [*sessions, UnsignedSession(self.counters)],
             registry.policy(policy)(Thresholds()),
             path or StraightPath(ORIGIN, 0, 0),
             START_NS,

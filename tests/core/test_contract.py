@@ -141,7 +141,8 @@ def test_any_frame_is_counted_once(real_frames, data):
     for place, value in data.draw(st.lists(edits, max_size=4)):
         frame[place] = value
     local = Local(*SIGNED)
-    assert len(local.hear([bytes(frame)])) + local.counters["certificate_frames"] == 1
+    rows = len(local.hear([bytes(frame)]))
+    assert rows + local.counters["certificate_frames"] + local.counters["rootless_pieces"] == 1
 
 
 def test_certificates_keep_their_cadence():

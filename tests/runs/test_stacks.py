@@ -113,19 +113,27 @@ def test_the_first_releases_key_store_still_signs_bsms(cli, run, tmp_path):
     assert result.returncode == 2 and "v2v keys create" in result.stderr
 
 
-@pytest.mark.parametrize("scheme", registry.scheme_names())
 @pytest.mark.parametrize("stack", ["us", "etsi"])
-def test_every_scheme_carries_every_kind(run, tmp_path, stack, scheme):
-    kinds = "spat, map, ivi" + ", wsa, rsa, {kind: tim, bytes: 300}" * (stack == "us")
-    settings = f"stack={stack}", f"security.scheme={scheme}", f"vehicles.lights.messages=[{kinds}]"
-    early = "duration_s=1.2", "vehicles.lead.events=[{at_s: 0.5, brake_mps2: 6}]"
-    received = run("etsi-junction", *settings, *early, "security.region_radius_m=1000")
-    assert {row["outcome"] for row in received} == {"unsigned" if scheme == "none" else "valid"}
-    own = {"us": {"bsm", "wsa", "rsa", "tim"}, "etsi": {"cam", "denm"}}[stack]
-    assert {row["kind"] for row in received} == own | {"spat", "map", "ivi"}
-    alerts = {row["application"] for row in rows(tmp_path / "run/alerts.csv")}
-    assert ("EEBL" in alerts) == (scheme != "none")
-    assert max(len(frame) + 4 for _, frame in read_capture(tmp_path / "run/capture.pcapng")) <= 1500
+def test_every_scheme_carries_every_kind(run, tmp_path, stack):
+    schemes, kinds = registry.scheme_names(), ["spat", "map", "ivi"]
+    kinds += ["wsa", "rsa", "tim"] * (stack == "us")
+    braking = {"start_m": [0, 50], "speed_mps": 14, "events": [{"at_s": 0.5, "brake_mps2": 6}]}
+    vehicles = [{"role": "local", "speed_mps": 14}]
+    for scheme in schemes:
+        vehicles.append({"name": scheme, "scheme": scheme, **braking})
+        vehicles.append({"role": "rsu", "scheme": scheme, "messages": kinds})
+    fleet = {"duration_s": 1.2, "stack": stack, "security": {"region_radius_m": 1000}}
+    (tmp_path / "fleet.yaml").write_text(json.dumps(fleet | {"vehicles": vehicles}))
+    kinds += {"us": ["bsm"], "etsi": ["cam", "denm"]}[stack]
+    assert {(row["scheme"], row["kind"], row["outcome"]) for row in run("fleet.yaml")} == {
+        (scheme, kind, "unsigned" if scheme == "none" else "valid")
+        for scheme in schemes
+        for kind in kinds
+    }
+    alerts = rows(tmp_path / "run/alerts.csv")
+    assert {row["sender"] for row in alerts} == set(schemes) - {"none"}
+    frames = read_capture(tmp_path / "run/capture.pcapng")
+    assert max(len(frame) + 4 for _, frame in frames) <= 1500
 
 
 @pytest.mark.parametrize("scheme", ["none", "ecdsa-p256", "ecdsa-brainpoolp384r1"])

@@ -24,6 +24,9 @@ class UnsignedSession:
 
     scheme = "none"
 
+    def __init__(self, counters: dict[str, int]) -> None:
+        self._counters = counters
+
     def protect(self, payload: bytes, now_ns: int, critical: bool, header: Header) -> Step:
         return Step(pdus=[unsecured_data(payload)])
 
@@ -35,9 +38,11 @@ class UnsignedSession:
             )
         # The rest is of an algorithm for which this receiver has no root. A message counts once.
         if isinstance(spdu, Other) and spdu.tag == pieces.CERTIFICATE_PIECE:
+            self._counters["rootless_pieces"] += 1
             return Step()
         if isinstance(spdu, Signed):
             if spdu.signature_tag == pieces.SIGNATURE_PIECE and any(spdu.signature[4:5]):
+                self._counters["rootless_pieces"] += 1
                 return Step()
             claim = Claim(None, [pdu], spdu.payload, psid=spdu.psid)
             return Step(verdicts=[Verdict(claim, Outcome.UNKNOWN_SIGNER)])
@@ -72,7 +77,7 @@ class Unsigned:
         return ()
 
     def session(self, context: Context) -> UnsignedSession:
-        return UnsignedSession()
+        return UnsignedSession(context.counters)
 
 
 NONE = Unsigned()
