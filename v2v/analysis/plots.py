@@ -61,10 +61,10 @@ class LatencyPlots:
             for scheme in self._looks
             if (receiver, scheme) in self._latency_ms
         }
-        figures = []
+        figures, height = [], 3.3 + 0.22 * max(0, len(series) - 3)  # The legend grows.
         with matplotlib.rc_context(_STYLE):
             for plot in (self._distribution, self._stages) if series else ():
-                figure = Figure(figsize=(5.2, 3.3), layout="constrained")
+                figure = Figure(figsize=(5.2, height), layout="constrained")
                 plot(figure.add_subplot(), series)
                 figure.legend(loc="outside upper center", ncols=_columns(figure), frameon=False)
                 svg = io.StringIO()
@@ -114,4 +114,5 @@ class LatencyPlots:
 
 def _columns(figure: Figure) -> int:
     _, labels = figure.axes[0].get_legend_handles_labels()
-    return 2 if max(map(len, labels)) > 12 else 4
+    longest = max(map(len, labels))
+    return 1 if longest > 26 else 2 if longest > 12 else 4
