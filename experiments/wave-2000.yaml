@@ -1,4 +1,4 @@
-# Every scheme in 2,000-byte frames, 300 BSMs each: the setting of Kim and Seo, "Signature Split
+# Six schemes in 2,000-byte frames, 300 BSMs each: the setting of Kim and Seo, "Signature Split
 # Method for a PQC-DSA Compliant with V2V Communication Standards", Applied Sciences 13(10), 2023.
 #
 # They passed frames through files, so their times compare with our sign plus verify. The air
