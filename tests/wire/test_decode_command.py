@@ -50,7 +50,8 @@ def test_so_do_both_stacks_and_roadside_units(cli, fleet, kinds):
     assert cli("run", fleet, "--set=link.kind=sim", "--out=run").returncode == 0
     rows = [json.loads(line) for line in cli("decode", "run", "--json").stdout.splitlines()]
     found = {(row["message"], row["verdict"], row["trusted"], "error" in row) for row in rows}
-    assert found == {(kind, "valid", True, False) for kind in kinds}
+    revoked = {("BSM", "valid", False, False)} if "CRL" in kinds else set()
+    assert found == {(kind, "valid", True, False) for kind in kinds} | revoked
 
 
 def test_the_table(cli, tmp_path):
