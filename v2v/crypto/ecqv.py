@@ -12,10 +12,7 @@ from v2v._native.curve import multiply_add
 from v2v.crypto.ecdsa import BRAINPOOL_P256, P256, Ecdsa
 
 # IEEE 1609.2 gives an implicit certificate a 256-bit point.
-ORDERS = {
-    P256.tag: 0xFFFFFFFF00000000FFFFFFFFFFFFFFFFBCE6FAADA7179E84F3B9CAC2FC632551,
-    BRAINPOOL_P256.tag: 0xA9FB57DBA1EEA9BC3E660A909D838D718C397AA3B561A6F7901E0E82974856A7,
-}
+ORDERS = {one.tag: one.curve.group_order for one in (P256, BRAINPOOL_P256)}
 _SCALAR_BYTES = 32
 
 

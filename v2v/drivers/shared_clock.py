@@ -11,6 +11,7 @@ import select
 import struct
 import threading
 import time
+from abc import ABC, abstractmethod
 from collections import deque
 from pathlib import Path
 
@@ -109,7 +110,7 @@ class _Gps(Reference):
         self._latest = None
 
 
-class _Networked(Reference):
+class _Networked(Reference, ABC):
     def __init__(self, inbox: udp.Inbox) -> None:
         super().__init__()
         self._inbox = inbox
@@ -122,8 +123,9 @@ class _Networked(Reference):
             self._thread.join()
         self._inbox.close()
 
+    @abstractmethod
     def _work(self) -> None:
-        raise NotImplementedError
+        """This side of the exchange, on a thread of its own until `close`."""
 
     def _identify(self, identity: bytes) -> None:
         self.facts = {"source": "network", "reference": f"network {identity.hex()}"}

@@ -8,6 +8,7 @@ FCS_BYTES = 4
 
 _BROADCAST = b"\xff" * 6
 _MAC_HEADER = struct.Struct("<HH6s6s6sHH")
+MAC_HEADER_BYTES = _MAC_HEADER.size
 _QOS_DATA = 0x0088
 _NO_ACK = 0x20
 # SAE J2945/1 sends BSMs as AC_VI, and critical ones as AC_VO.
@@ -28,19 +29,20 @@ def p_encoded(psid: int) -> bytes:
     return ((1 << size) - 2 << 7 * size | psid).to_bytes(size)
 
 
+def mac_header(source: bytes, sequence: int, tid: int, destination: bytes = _BROADCAST) -> bytes:
+    control = sequence % 4096 << 4
+    return _MAC_HEADER.pack(_QOS_DATA, 0, destination, source, _BROADCAST, control, _NO_ACK | tid)
+
+
 def write_frame(
     source: bytes, sequence: int, pdu: bytes, critical: bool = False, psid: int = BSM_PSID
 ) -> bytes:
     """The frame without its FCS, which is the radio's business."""
-    qos = _NO_ACK | (_CRITICAL_TID if critical else _TID)
-    header = _MAC_HEADER.pack(
-        _QOS_DATA, 0, _BROADCAST, source, _BROADCAST, sequence % 4096 << 4, qos
-    )
+    header = mac_header(source, sequence, _CRITICAL_TID if critical else _TID)
     length = bytes([len(pdu)]) if len(pdu) < 0x80 else (0x8000 + len(pdu)).to_bytes(2)
     return header + _WSMP + p_encoded(psid) + length + pdu
 
 
 def from_ethernet(packet: bytes) -> bytes:
     """The frame that a driver showed as an Ethernet packet, less what only the air carried."""
-    header = _MAC_HEADER.pack(_QOS_DATA, 0, packet[:6], packet[6:12], _BROADCAST, 0, _NO_ACK)
-    return header + packet[12:]
+    return mac_header(packet[6:12], 0, 0, destination=packet[:6]) + packet[12:]

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from v2v._native.wire import WireError
 from v2v.model import Motion
-from v2v.wire import etsi, frame
+from v2v.wire import etsi
+from v2v.wire.frame import FCS_BYTES, MAC_HEADER_BYTES, mac_header
 
 
 class _Transport(NamedTuple):
@@ -37,9 +38,7 @@ _HOPS = 1
 HEADER_BYTES = _COMMON.size + _SEQUENCE.size + _POSITION.size + _AREA.size + _BTP.size
 """The most that `packet` adds to a body."""
 
-_BROADCAST = b"\xff" * 6
-_MAC_HEADER = struct.Struct("<HH6s6s6sHH")
-_DATA, _QOS_DATA, _NO_ACK = 0x08, 0x88, 0x20
+_DATA, _QOS_DATA = 0x08, 0x88
 # To DS, From DS, More Fragments, Protected and +HTC are all clear outside a BSS.
 _BSS_FLAGS = 0b1100_0111
 # AC_BE, and AC_VO for a warning.
@@ -50,7 +49,7 @@ _BASIC_BYTES = 4
 _VERSION, _PLAIN, _SECURED = 1, 1, 2
 _ONE_SECOND = 0b000001_01
 
-FRAMING_BYTES = _MAC_HEADER.size + len(_SNAP + _ETHERTYPE) + _BASIC_BYTES + frame.FCS_BYTES
+FRAMING_BYTES = MAC_HEADER_BYTES + len(_SNAP + _ETHERTYPE) + _BASIC_BYTES + FCS_BYTES
 """What a PSDU holds besides the PDU."""
 
 
@@ -88,21 +87,18 @@ def packet(
 
 def write_frame(source: bytes, sequence: int, pdu: bytes, secured: bool, critical: bool) -> bytes:
     """The frame without its FCS, which is the radio's business."""
-    qos = _NO_ACK | (_CRITICAL_TID if critical else _TID)
-    header = _MAC_HEADER.pack(
-        _QOS_DATA, 0, _BROADCAST, source, _BROADCAST, sequence % 4096 << 4, qos
-    )
+    header = mac_header(source, sequence, _CRITICAL_TID if critical else _TID)
     basic = bytes([_VERSION << 4 | (_SECURED if secured else _PLAIN), 0, _ONE_SECOND, _HOPS])
     return header + _SNAP + _ETHERTYPE + basic + pdu
 
 
 def read_frame(frame: bytes) -> tuple[bytes, bool, bytes]:
     """The source address, whether the PDU is secured, and all that follows the basic header."""
-    if len(frame) < _MAC_HEADER.size:
+    if len(frame) < MAC_HEADER_BYTES:
         raise WireError(f"802.11 at octet {len(frame)}: cut short")
     if frame[0] not in (_DATA, _QOS_DATA) or frame[1] & _BSS_FLAGS:
         raise WireError("802.11 at octet 0: not a data frame sent outside a BSS")
-    at = _MAC_HEADER.size - (2 if frame[0] == _DATA else 0)
+    at = MAC_HEADER_BYTES - (2 if frame[0] == _DATA else 0)
     if frame.startswith(_SNAP, at):
         at += len(_SNAP)
     if not frame.startswith(_ETHERTYPE, at):

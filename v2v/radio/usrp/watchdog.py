@@ -2,6 +2,7 @@
 
 import sys
 import threading
+from abc import abstractmethod
 
 from v2v.radio.gateway import ComplexBlock
 from v2v.radio.usrp.device import Device, one_line
@@ -35,9 +36,9 @@ class WatchedBlock(ComplexBlock):
         self._watcher = None
         return True
 
+    @abstractmethod
     def tick(self) -> str | None:
         """Says what has failed, if anything has."""
-        raise NotImplementedError
 
     def _watch(self) -> None:
         stopped = self._stopped
