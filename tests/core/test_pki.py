@@ -79,6 +79,25 @@ def test_a_certificate_holds_only_in_its_region(east_m, expected):
     ]
 
 
+def corners(*degrees):
+    return b"".join(round(one * 1e7).to_bytes(4, signed=True) for one in degrees)
+
+
+@pytest.mark.parametrize(
+    ("region", "inside", "outside"),
+    [
+        (b"\x81\x01\x01" + corners(2, 179, 1, -179), (1.5, -179.5), [(1.5, 0), (2.5, 180)]),
+        (b"\x82\x01\x03" + corners(0, 0, 0, 2, 2, 0), (0.5, 0.5), [(1.5, 1.5), (0.5, -1)]),
+    ],
+    ids=["a rectangle across 180 degrees", "a triangle"],
+)
+def test_other_shapes_of_region(region, inside, outside):
+    round_one = Sender(P256, region=(1, 2, 3)).credentials[CERTIFICATE]
+    read = read_certificate(round_one.replace(b"\x80" + corners(1, 2) + b"\x00\x03", region))
+    assert read.region.contains(*inside)
+    assert [read.region.contains(*place) for place in outside] == [False, False]
+
+
 def test_a_certificate_signs_only_its_own_kinds():
     assert Local(P256).hear(everything(Sender(P256, psids=[0x82]))) == ["untrusted"]
 
