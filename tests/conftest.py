@@ -11,6 +11,8 @@ import psutil
 import pytest
 from hypothesis import settings
 
+pytest_plugins = ["browser"]
+
 V2V = Path(sys.executable).with_name("v2v")
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
 

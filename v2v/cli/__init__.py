@@ -19,11 +19,18 @@ from v2v.cli import (
     lookups,
     phy,
     policies,
+    report_bench,
+    reports,
+    reproduce,
     runs,
     schemes,
+    soak,
     split,
+    starter,
     sweep,
     terminal,
+    v2verifier,
+    view,
 )
 from v2v.errors import InputError, RunError
 from v2v.text import printable
@@ -31,7 +38,9 @@ from v2v.text import printable
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (runs.run, compare.compare, sweep.sweep, runs.remote, runs.local, runs.radio):
     app.command()(command)
-for tool in (runs.report, terminal.terminal):
+for module in (reproduce, view, starter, soak, v2verifier):
+    module.register(app)
+for tool in (reports.report, terminal.terminal):
     app.command()(tool)
 for lookup in (decode.decode, lookups.check, schemes.schemes, lookups.trace, doctor.doctor):
     app.command()(lookup)
@@ -48,6 +57,7 @@ for benchmark in (
     curves.curves,
 ):
     bench.app.command()(benchmark)
+report_bench.register(bench.app)
 app.add_typer(bench.app, name="bench")
 
 

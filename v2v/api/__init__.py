@@ -1,0 +1,1 @@
+"""What `v2v` exports for scripts and notebooks."""

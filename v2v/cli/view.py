@@ -1,0 +1,7 @@
+"""`v2v view`."""
+
+import typer
+
+
+def register(app: typer.Typer) -> None:
+    pass

@@ -1,0 +1,1 @@
+"""Long and rough runs, and the checks on what they leave."""

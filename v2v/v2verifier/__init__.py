@@ -1,0 +1,1 @@
+"""Reads V2Verifier's configurations as fleets."""
