@@ -5,6 +5,7 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from math import inf
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from v2v import model, registry
@@ -69,6 +70,7 @@ class Member:
     services: Sequence[Role] = ()
     beacons: bool = True  # Without them, a vehicle transmits only for its services.
     address: bytes | None = None  # A MAC address that others know before it has sent anything.
+    key: Path | None = None  # A PEM file with its own signing key.
 
     @property
     def shifts(self) -> Sequence[Driver]:

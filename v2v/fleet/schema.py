@@ -18,8 +18,9 @@ from v2v.fleet.manoeuvres import Event, check_events
 from v2v.fleet.queries import Queries
 from v2v.fleet.section import Seconds, Section, Speed, Versioned, beside, one_of, pair
 from v2v.fleet.thresholds import Limits
-from v2v.fleet.traffic import Begin, Coordinates, Traffic
+from v2v.fleet.traffic import Begin, Traffic
 from v2v.mobility.fcd import is_sumo
+from v2v.mobility.reading import COORDINATES
 from v2v.pki.revocation import MAX_PSEUDONYMS
 from v2v.policy.baseline import Terms
 from v2v.policy.hardened import MIN_BURST
@@ -99,7 +100,9 @@ class Vehicle(Section):
     trace: Annotated[str, AfterValidator(beside(Path.is_file))] | None = None
     trace_id: Annotated[str, Field(min_length=1)] | None = None
     begin_s: Begin | None = None
-    coordinates: Coordinates | None = None
+    trace_interval_s: float | None = Field(default=None, ge=0.001, le=3600)
+    coordinates: Annotated[str, one_of(lambda: COORDINATES)] | None = None
+    key: Annotated[str, AfterValidator(beside(Path.is_file))] | None = None
     scheme: SchemeName | None = None
     policy: PolicyName | None = None
     thresholds: Limits | None = None
@@ -157,7 +160,7 @@ class Vehicle(Section):
             if getattr(self, key) is not None and self.role == "rsu":
                 raise KeyProblem((key,), "a roadside unit is there throughout. Remove it.")
         if not self.from_sumo:
-            for key in ("trace_id", "begin_s", "coordinates"):
+            for key in ("trace_id", "begin_s"):
                 if getattr(self, key) is not None:
                     raise KeyProblem((key,), "this is for a `trace` from SUMO. Remove it.")
         elif self.count > 1:

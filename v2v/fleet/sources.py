@@ -10,9 +10,10 @@ from v2v.fleet.document import Document
 from v2v.fleet.schema import Fleet, Vehicle
 from v2v.fleet.traffic import Traffic
 from v2v.mobility.course import Course, follow
-from v2v.mobility.files import read_trace
+from v2v.mobility.files import read
 from v2v.mobility.floating import DEFAULT_ORIGIN
 from v2v.mobility.lanes import Trip
+from v2v.mobility.reading import DEGREES, ONLY
 from v2v.mobility.trace import Trace
 from v2v.mobility.tracks import Window, record
 
@@ -20,8 +21,8 @@ from v2v.mobility.tracks import Window, record
 class Sources:
     def __init__(self, fleet: Fleet, document: Document) -> None:
         self._fleet, self._document = fleet, document
-        named = dict.fromkeys(v.trace for v in fleet.vehicles if v.trace and not v.from_sumo)
-        self.traces = {path: read_trace(Path(path)) for path in named}
+        named = {v.trace: v for v in fleet.vehicles if v.trace and not v.from_sumo}
+        readings = {p: read(Path(p), v.coordinates, v.trace_interval_s) for p, v in named.items()}
         # By id, where None stands for all the others.
         self._wanted: dict[Window, set[str | None]] = {}
         for vehicle in fleet.vehicles:
@@ -34,9 +35,12 @@ class Sources:
             for window, ids in self._wanted.items()
         }
         self.notes = [note for one in recordings.values() for note in one.notes]
-        starts = [trace.points[0][1:3] for trace in self.traces.values()]
+        starts = [one.first for one in readings.values() if one.coordinates == DEGREES]
         starts += [one.start for one in recordings.values() if one.start]
         self.origin = fleet.origin or next(iter(starts), DEFAULT_ORIGIN)
+        self.traces = {path: one.traces(self.origin)[ONLY] for path, one in readings.items()}
+        for path, trace in self.traces.items():
+            trace.notes = [f"{Path(path).name}: {n}." for n in readings[path].notes + trace.notes]
         self._trips: dict[tuple[Window, str | None], list[Trip]] = {}
         for window, recording in recordings.items():
             for vehicle_id, trip in recording.trips(self.origin):

@@ -6,13 +6,22 @@ from math import isfinite
 from pathlib import Path
 
 from v2v.errors import InputError
+from v2v.mobility.reading import DEFAULT_ORIGIN, ONLY, Hints, Place, Reading
+from v2v.mobility.table import read_table
 from v2v.mobility.trace import Fix, Trace
 
 MAX_BYTES = 100_000_000
 _KNOT_MPS = 1852 / 3600
 
 
-def read_trace(path: Path) -> Trace:
+def read_trace(path: Path, origin: Place = DEFAULT_ORIGIN) -> Trace:
+    reading = read(path)
+    trace = next(iter(reading.traces(origin).values()))
+    trace.notes = [f"{path.name}: {note}." for note in reading.notes + trace.notes]
+    return trace
+
+
+def read(path: Path, coordinates: str | None = None, interval_s: float | None = None) -> Reading:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path}: over {MAX_BYTES:,} bytes. Cut it to the part you need.")
@@ -23,6 +32,9 @@ def read_trace(path: Path) -> Trace:
         raise InputError(f"{path}: not UTF-8 text (UTF-16?). Save it as UTF-8.")
     notes: list[str] = []
     gpx = path.suffix.lower() == ".gpx"
+    if not gpx and "$" not in text:
+        read_table(reading := Reading(path), text, Hints(coordinates, interval_s))
+        return reading
     fixes = list(_read_gpx(path, text.lstrip()) if gpx else _read_nmea(text, notes))
     if not fixes and gpx:
         raise InputError(f"{path}: has no track points. Export the drive as a track, not a route.")
@@ -36,9 +48,7 @@ def read_trace(path: Path) -> Trace:
         if not (finite and abs(fix.lat_deg) <= 90 and abs(fix.lon_deg) <= 180):
             place = f"{fix.lat_deg:g}, {fix.lon_deg:g}"
             raise InputError(f"{path}, point {number}: no fix on Earth ({place}). Remove it.")
-    trace = Trace([_without_unknowns(fix) for fix in fixes])
-    trace.notes = [f"{path.name}: {note}." for note in notes + trace.notes]
-    return trace
+    return Reading(path, {ONLY: [_without_unknowns(fix) for fix in fixes]}, notes=notes)
 
 
 def _without_unknowns(fix: Fix) -> Fix:

@@ -1,0 +1,61 @@
+"""What was read from a trace file, before it is put on the map."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from v2v.errors import InputError
+from v2v.mobility.lanes import Map
+from v2v.mobility.trace import Fix, Trace
+
+DEGREES, METRES, SCREEN = "degrees", "metres", "screen"
+COORDINATES = {DEGREES: DEGREES, METRES: METRES, "meters": METRES, SCREEN: SCREEN, "pixels": SCREEN}
+DEFAULT_ORIGIN = (43.0846, -77.6743)
+FAR_M = 50_000  # Beyond this, metres are a projection's and do not start near the roads.
+MAX_POINTS = 2_000_000
+ONLY = ""  # The id of a file's vehicle, where it names none.
+
+Place = tuple[float, float]
+
+
+class Hints(NamedTuple):
+    """What the user says of a file."""
+
+    coordinates: str | None = None
+    interval_s: float | None = None  # Between points that have no times.
+
+
+@dataclass
+class Reading:
+    path: Path
+    # By id. Unless they are degrees, a fix's latitude and longitude are metres north and east.
+    vehicles: dict[str, list[Fix]] = field(default_factory=dict)
+    coordinates: str = DEGREES
+    notes: list[str] = field(default_factory=list)
+
+    def error(self, problem: str, line: int | None = None) -> InputError:
+        return InputError(f"{self.path}{f', line {line}' if line else ''}: {problem}")
+
+    def too_many(self) -> InputError:
+        return self.error(f"over {MAX_POINTS:,} points. Cut it to the part you need.")
+
+    @property
+    def first(self) -> Place:
+        return next(iter(self.vehicles.values()))[0][1:3]
+
+    @property
+    def is_far(self) -> bool:
+        return self.coordinates != DEGREES and max(map(abs, self.first)) > FAR_M
+
+    def traces(self, origin: Place, far: Place | None = None) -> dict[str, Trace]:
+        """Metres count from `origin`. If they start far away, `far` or the first is put there."""
+        plane, (north_m, east_m) = Map(origin), (far or self.first) if self.is_far else (0.0, 0.0)
+        traces = {}
+        for vehicle, fixes in self.vehicles.items():
+            if self.coordinates != DEGREES:
+                fixes = [
+                    Fix(time_s, *plane.place(east - east_m, north - north_m), *rest)
+                    for time_s, north, east, *rest in fixes
+                ]
+            traces[vehicle] = Trace(fixes)
+        return traces
