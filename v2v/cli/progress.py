@@ -3,6 +3,8 @@
 import math
 import signal
 import time
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any, Self
 
 from rich.console import Console
@@ -21,8 +23,8 @@ _UNKNOWN_DURATION_S = 3600
 class Display(Watch):
     """A bar on a terminal, and a few lines anywhere else. Both go to standard error."""
 
-    def __init__(self, duration_s: float) -> None:
-        self.duration_s = duration_s
+    def __init__(self, duration_s: float, on_open: Callable[[Path], None] | None = None) -> None:
+        self.duration_s, self._on_open = duration_s, on_open
         self._console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
         self._bar = Progress(
             BarColumn(20),
@@ -67,6 +69,10 @@ class Display(Watch):
 
     def announce(self, text: str) -> None:
         self._console.print(printable(text))
+
+    def opened(self, folder: Path) -> None:
+        if self._on_open:
+            self._on_open(folder)
 
     def progress(self, elapsed_s: float, recorder: Recorder) -> None:
         if time.monotonic() < self._redraw_s:

@@ -10,6 +10,7 @@ import typer
 
 from v2v.cli.options import Fleet, Only, Settings, Transmit
 from v2v.cli.reports import report
+from v2v.cli.view import Browser, Gui, GuiOption, Port, beside_run
 from v2v.errors import InputError, RunError
 from v2v.text import choose_from, printable
 
@@ -71,6 +72,9 @@ def run(
     record_iq: RecordIq = False,
     replay: Replay = None,
     keys: OwnKeys = None,
+    gui: GuiOption = False,
+    port: Port = None,
+    browser: Browser = True,
 ) -> None:
     """Run a fleet: start everything, stop everything, and summarise."""
     from v2v.drivers.request import Request
@@ -80,7 +84,7 @@ def run(
     request = Request(
         out=out, keys=keys, transmit=transmit, flowgraph=flowgraph, record_iq=record_iq
     )
-    _run(load(fleet, settings), request)
+    _run(load(fleet, settings), request, Gui.asked(gui, port, browser))
 
 
 def remote(
@@ -114,11 +118,16 @@ def local(
     transmit: Transmit = False,
     flowgraph: Flowgraph = None,
     record_iq: RecordIq = False,
+    gui: GuiOption = False,
+    port: Port = None,
+    browser: Browser = True,
 ) -> None:
     """Run only a fleet's local vehicles, for its duration from the first frame."""
     options = {"out": out, "only": only or [], "transmit": transmit, "flowgraph": flowgraph}
     radio = radio or bool(flowgraph) or record_iq
-    _run_part("local", fleet, settings, keys, start_at, radio, options | {"record_iq": record_iq})
+    options["record_iq"] = record_iq
+    view = Gui.asked(gui, port, browser)
+    _run_part("local", fleet, settings, keys, start_at, radio, options, view)
 
 
 def radio(
@@ -181,6 +190,7 @@ def _run_part(
     start_at: float | None,
     radio: bool,
     options: dict[str, Any],
+    gui: Gui | None = None,
 ) -> None:
     from v2v.drivers.request import Request
     from v2v.fleet.resolve import load
@@ -203,23 +213,23 @@ def _run_part(
         start_ns=None if start_at is None else round(start_at * 1e9),
         **options,
     )
-    _run(plan, request)
+    _run(plan, request, gui)
 
 
-def _run(plan: "Plan", request: "Request") -> None:
+def _run(plan: "Plan", request: "Request", gui: Gui | None = None) -> None:
     from v2v.cli.progress import Display
     from v2v.drivers import run as driver
 
-    with Display(plan.fleet.duration_s) as display:
-        result = driver.run(plan, request, display)
-    try:
-        report([result.folder])
-    except KeyboardInterrupt:
-        print(
-            f"The logs are whole. For the report, run: v2v report {result.folder}", file=sys.stderr
-        )
-        raise
-    if result.error:
-        raise RunError(result.error)
-    if result.status == "interrupted":
-        raise typer.Exit(INTERRUPTED)
+    with beside_run(gui) as show:
+        with Display(plan.fleet.duration_s, show) as display:
+            result = driver.run(plan, request, display)
+        try:
+            report([result.folder])
+        except KeyboardInterrupt:
+            advice = f"For the report, run: v2v report {result.folder}"
+            print(f"The logs are whole. {advice}", file=sys.stderr)
+            raise
+        if result.error:
+            raise RunError(result.error)
+        if result.status == "interrupted":
+            raise typer.Exit(INTERRUPTED)

@@ -147,6 +147,7 @@ class Replay:
                 pending = next(sent, None)
             self._work_until(now_ns)
             self._deliver(frame, now_ns, snr_db)
+            recorder.reach(now_ns)
             if time.monotonic() >= flush_s:
                 flush_s = time.monotonic() + _FLUSH_S
                 ledger.settle(now_ns - WINDOW_NS)

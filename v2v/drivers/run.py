@@ -18,6 +18,8 @@ from v2v.fleet import notes
 from v2v.fleet.plan import Member, Plan
 from v2v.log import folder, truth
 from v2v.log.recorder import Recorder
+from v2v.log.scene import Scene
+from v2v.log.streets import find_roads
 from v2v.model import SECOND
 from v2v.scenario import Kit
 
@@ -52,6 +54,7 @@ def run(plan: Plan, request: Request, watch: Watch) -> Result:
     for text in notes.bulk(plan):
         watch.announce(text)
     with _driver(plan, request, watch) as driver:
+        scene = Scene(driver.members, find_roads(plan))
         trust, kits = driver.equip()
         facts = {"parts": sorted(request.parts)} | driver.launch(kits)
         if plan.fleet.link.live:
@@ -63,7 +66,8 @@ def run(plan: Plan, request: Request, watch: Watch) -> Result:
         path = folder.create(request.out, "-".join([plan.name, *roles]))
         receivers = {member.name: member.path for member in driver.members if member.listens}
         with _writing(path):
-            recorder = Recorder(path, manifest, receivers, trust, start_ns)
+            recorder = Recorder(path, manifest, receivers, trust, start_ns, scene)
+            watch.opened(path)
             with _outcome(recorder, driver, start_ns) as result:
                 driver.run(recorder, start_ns)
                 end_ns = start_ns + round(plan.fleet.duration_s * SECOND)

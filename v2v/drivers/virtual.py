@@ -73,6 +73,7 @@ class World:
             self._backlog.write()
             self._backlog.write_busy(now_ns - self._start_ns, self._roll.busy_ratios(now_ns))
             self._recorder.ledger.settle(now_ns)
+            self._recorder.reach(min(now_ns, self.stopped_ns))
             self._report(now_ns)
             for runner in self._roll.active.values():
                 runner.run_ahead(self._chore_ns)

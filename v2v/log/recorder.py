@@ -15,7 +15,9 @@ from v2v.log.capture import Capture
 from v2v.log.group_leader import GroupLeaderTable
 from v2v.log.host import HostLog
 from v2v.log.ledger import Ledger, Write
+from v2v.log.lock import Lock
 from v2v.log.queries import QueryTable
+from v2v.log.scene import Scene
 from v2v.model import SECOND, Files
 
 _RECENT_FRAMES = 16_384
@@ -53,8 +55,10 @@ class Recorder:
         receivers: Mapping[str, model.Path | None],
         trust: Mapping[str, Files],
         start_ns: int,
+        scene: Scene | None = None,
     ) -> None:
         self.path = path
+        self._lock, self._scene, self._start_ns = Lock(path), scene, start_ns
         self.manifest = {
             "format": folder.FORMAT,
             "status": "running",
@@ -90,6 +94,8 @@ class Recorder:
         self._tables: dict[str, Write] = {}
         self._services: dict[str, ServiceTable] = {}
         self._service_terms = self.table, frozenset(receivers), start_ns, rate_mbps
+        if scene:
+            scene.open(path, self.table)
         self.flush()
 
     def table(self, name: str, header: str) -> Write:
@@ -100,6 +106,12 @@ class Recorder:
             self._files.append(file)
             self._tables[name] = file.write
         return self._tables[name]
+
+    def reach(self, now_ns: int) -> None:
+        """The run's clock has come this far."""
+        if self._scene:
+            self._scene.move(now_ns - self._start_ns)
+            self._scene.count(now_ns - self._start_ns, self.counters)
 
     def heard(self, receiver: str, frame: bytes, heard_ns: int) -> None:
         self.ledger.heard(receiver, self.add_to_capture(receiver, frame, heard_ns))
@@ -154,6 +166,8 @@ class Recorder:
             for file in self._files:
                 closing.callback(file.close)
             self.ledger.settle()
+            if self._scene:
+                self._scene.move(round(elapsed_s * SECOND))
             for table in self._services.values():
                 table.close()
         for name, count in self.ledger.out_of_range.items():
@@ -163,6 +177,7 @@ class Recorder:
         if error:
             self.manifest["error"] = error
         self._save_manifest()
+        self._lock.release()
 
     def _save_manifest(self) -> None:
         folder.write_json(self.path / folder.MANIFEST, self.manifest)
