@@ -1,4 +1,4 @@
-"""The fleets, sweeps, cost tables, radio profiles and flowgraphs that come with v2v."""
+"""The fleets, sweeps, papers, cost tables, radio profiles and flowgraphs that come with v2v."""
 
 from pathlib import Path
 
@@ -25,3 +25,7 @@ def cpu_tables() -> dict[str, Path]:
 
 def usrp_profiles() -> dict[str, Path]:
     return _by_name("hw/usrp")
+
+
+def papers() -> dict[str, Path]:
+    return _by_name("experiments/papers")
