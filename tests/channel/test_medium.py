@@ -166,3 +166,27 @@ def test_a_flood_is_told_that_it_has_one_radio(fleet):
     text = FLEET.replace("kind: replay", "kind: flood, rate_hz: 5000")
     assert any("spy has one radio" in note for note in fleet(text=text).notes)
     assert not any("radio" in note for note in fleet("link.channel.model=ideal", text=text).notes)
+
+
+@pytest.mark.parametrize(
+    ("sizes", "own", "on_air"),
+    [
+        ("etsi-benchmark", 217, 248),
+        ("ETSI_benchmark", 560, 430),
+        ("{broadcast: 100}", 300, 100),
+        ("{unicast: [100]}", 300, 300),
+    ],
+)
+def test_a_frame_takes_the_air_at_the_nearest_listed_size_and_arrives_whole(
+    fleet, sizes, own, on_air
+):
+    medium = placed(fleet(f"link.channel.frame_bytes={sizes}"))
+    frame = mac_header(b"\2" * 6, 0, 3).ljust(own - 4, b"x")
+    assert hearers(medium, A, frame) == [EGO, SPY]
+    assert medium.busy_ns(A) == airtime_ns(on_air, 6)
+
+
+@pytest.mark.parametrize("sizes", ["etsi", "300", "{broadcast: [8]}", "{multicast: [300]}"])
+def test_frame_sizes_that_mean_nothing_are_refused(fleet, sizes):
+    with pytest.raises(InputError, match="frame_bytes"):
+        fleet(f"link.channel.frame_bytes={sizes}")

@@ -8,7 +8,7 @@ from typing import Protocol
 
 from v2v._native.channel import Addresses, Contended
 from v2v.drivers.contended import Role, open_contended
-from v2v.fleet.contention import J2945
+from v2v.fleet.contention import J2945, FrameBytes
 from v2v.fleet.plan import Plan
 from v2v.log.ledger import airtime_ns
 from v2v.model import NEVER
@@ -125,6 +125,38 @@ class Ideal:
         return Counter()
 
 
+class _StandIn(bytes):
+    real: bytes
+
+
+class Resized:
+    """A medium that carries each frame as if it had another size. Stations get the real one."""
+
+    def __init__(self, medium: Medium, sizes: FrameBytes) -> None:
+        self._medium, self._sizes = medium, sizes
+        self.place, self.leave, self.wake = medium.place, medium.leave, medium.wake
+        self.busy_ns, self.interval_ns = medium.busy_ns, medium.interval_ns
+        self.counters = medium.counters
+
+    def send(self, station: int, frames: Sequence[bytes]) -> None:
+        self._medium.send(station, list(map(self._stand_in, frames)))
+
+    def _stand_in(self, frame: bytes) -> _StandIn:
+        own = len(frame) + FCS_BYTES
+        to_all = int.from_bytes(frame[4:5]) & 1  # The group bit of the receiver's address.
+        sizes = self._sizes.broadcast if to_all else self._sizes.unicast
+        length = min(sizes, key=lambda size: abs(size - own), default=own) - FCS_BYTES
+        stand_in = _StandIn(frame[:length].ljust(length, b"\0"))
+        stand_in.real = frame
+        return stand_in
+
+    def step(self) -> Happening | None:
+        happening = self._medium.step()
+        if happening and isinstance(frame := happening[2], _StandIn):
+            return happening[0], happening[1], frame.real, happening[3]
+        return happening
+
+
 def _assign_addresses(plan: Plan, book: Addresses | Contended) -> None:
     for station, member in enumerate(plan.members):
         if member.address:
@@ -142,4 +174,4 @@ def open_medium(plan: Plan, start_ns: int) -> Medium:
     ]
     medium = open_contended(link.channel, link.rate_mbps, roles, plan.fleet.seed, start_ns)
     _assign_addresses(plan, medium)
-    return medium
+    return Resized(medium, sizes) if (sizes := link.channel.frame_bytes) else medium

@@ -4,8 +4,11 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from v2v._native.phy import MAX_PSDU_BYTES
 from v2v.fleet.document import KeyProblem
 from v2v.fleet.section import Section, one_of, pair
+from v2v.text import choose_from
+from v2v.wire import frame, geonet, service
 
 J2945 = "j2945"
 NO_CUTOFF_DBM = -200
@@ -18,6 +21,25 @@ _Exponent = Annotated[float, Field(ge=1, le=8)]
 _Distance = Annotated[float, Field(ge=1, le=100_000)]
 _Shape = Annotated[float, Field(ge=0.5, le=100)]
 _Window = Annotated[int, Field(ge=0, le=1023)]
+_Sizes = Annotated[
+    tuple[Annotated[int, Field(ge=frame.FRAMING_BYTES, le=MAX_PSDU_BYTES)], ...],
+    Field(max_length=16),
+    BeforeValidator(lambda value: [value] if isinstance(value, int | str) else value or ()),
+]
+
+
+def _city_frames(cam_overheads: list[int], query_overhead: int) -> dict[str, list[int]]:
+    return {
+        "broadcast": [geonet.FRAMING_BYTES + 100 + overhead for overhead in cam_overheads],
+        "unicast": [service.FRAMING_BYTES + size + query_overhead for size in (40, 200)],
+    }
+
+
+# The payloads and overheads that Javed, Ben Hamida and Znaidi published, inside our framing.
+FRAME_PRESETS = {
+    "etsi-benchmark": _city_frames([106, 288], 171),
+    "etsi-benchmark-unsecured": _city_frames([0], 0),
+}
 
 
 def _three(value: Any) -> Any:
@@ -66,6 +88,23 @@ class Edca(Section):
         }
 
 
+class FrameBytes(Section):
+    """On the air, each frame takes the nearest of these sizes. With none it keeps its own."""
+
+    broadcast: _Sizes = ()
+    unicast: _Sizes = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _preset(cls, data: Any) -> Any:
+        if isinstance(data, dict | cls):
+            return data
+        if preset := FRAME_PRESETS.get(str(data).strip().lower().replace("_", "-")):
+            return preset
+        advice = f"{choose_from(str(data), FRAME_PRESETS)} Or give sizes: {{broadcast: [300]}}."
+        raise ValueError(f"`{str(data)[:60]}` is not a preset. {advice}")
+
+
 class Contention(Section):
     """Each is None until `filled`, so that a fleet on another link records none of them."""
 
@@ -87,6 +126,7 @@ class Contention(Section):
     queue_frames: int | None = Field(default=None, ge=1, le=10_000)
     lifetime_ms: float | None = Field(default=None, ge=1, le=MAX_LIFETIME_MS)
     retries: int | None = Field(default=None, ge=0, le=15)
+    frame_bytes: FrameBytes | None = None
     congestion_control: (
         Annotated[str, one_of(lambda: ["none", J2945]), BeforeValidator(_switch)] | None
     ) = None
