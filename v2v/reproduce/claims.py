@@ -11,7 +11,7 @@ from v2v.reproduce.formula import Formula
 from v2v.reproduce.rules import Prose, Rule
 from v2v.reproduce.values import MEASURED, Basis, Value
 
-Topic = Literal["result", "erratum", "weakness"]
+Topic = Literal["result", "erratum", "weakness", "extension"]
 Rows = dict[str, tuple[str | None, ...] | None]
 
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from v2v.fleet.document import KeyProblem
-from v2v.fleet.section import Section
+from v2v.fleet.section import Section, Share
 from v2v.reproduce.values import Value
 
 HOLDS, DOES_NOT_HOLD, NOT_COMPARABLE = VERDICTS = "holds", "does-not-hold", "not-comparable"
@@ -37,6 +37,8 @@ class Rule(Section):
     below: float | None = None
     at_most: float | None = None
     not_comparable: Prose | None = Field(default=None, min_length=1)
+    # What differs from run to run or host to host, which one run's interval cannot show.
+    noise: Share = 0
 
     @model_validator(mode="after")
     def _one_rule(self) -> Self:
@@ -89,11 +91,13 @@ class Rule(Section):
         if ours.successes != ours.trials:
             return NOT_COMPARABLE, f"Only {ours.successes:,} of {ours.trials:,} trials succeeded."
         (least, most), (low, high), rule = self._limits(published), ours.ends, self.wording()
+        low, high = low - self.noise * abs(low), high + self.noise * abs(high)
         if least <= low and high <= most:
             return HOLDS, f"Ours is {rule}."
         if high < least or most < low:
             return DOES_NOT_HOLD, f"Ours is not {rule}."
-        return NOT_COMPARABLE, f"Within noise: the 95% interval is only partly {rule}."
+        widened = f", widened by {self.noise:.0%}," if self.noise else ""
+        return NOT_COMPARABLE, f"Within noise: the 95% interval{widened} is only partly {rule}."
 
 
 def _nudged(limit: float, direction: int) -> float:
