@@ -5,14 +5,16 @@ GRC_BLOCKS := .venv/share/gnuradio/grc/blocks
 CARGO := --manifest-path native/Cargo.toml
 
 # Recipes say `env cargo` because make 4.3 and older look commands up on the original PATH.
-.PHONY: demo test lint companion setup clean
+.PHONY: demo test manual lint companion setup clean
 
 demo: setup
 	@.venv/bin/v2v run demo
 
 test: setup
-	env cargo test $(CARGO) --quiet --workspace --exclude v2v-python
 	tools/run-tests
+
+manual: setup
+	.venv/bin/pytest -p no:cacheprovider -m "manual and not live"
 
 lint: setup
 	.venv/bin/ruff check .
@@ -34,6 +36,7 @@ setup: .venv/.installed
 .venv/.installed: .venv/.created pyproject.toml requirements.txt tools/build_backend.py $(NATIVE)
 	@echo "Building v2v, its PHY and liboqs (a few minutes the first time)."
 	@.venv/bin/python -m pip install --quiet --root-user-action=ignore --requirement requirements.txt
+	@.venv/bin/python -m compileall -q v2v
 	@if [ -d $(GRC_BLOCKS) ]; then ln -sfr flowgraphs/blocks/*.block.yml $(GRC_BLOCKS); fi
 	@touch $@
 

@@ -11,13 +11,19 @@ import psutil
 import pytest
 from hypothesis import settings
 
-pytest_plugins = ["browser"]
+pytest_plugins = ["browser", "hosts"]
 
 V2V = Path(sys.executable).with_name("v2v")
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 settings.register_profile("quick", derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.parent.name in ("runs", "usrp"):
+            item.add_marker("live")
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -60,6 +60,7 @@ def write_fleet(path, *vehicles, **link):
     (path / "fleet.yaml").write_text(yaml.safe_dump(fleet))
 
 
+@pytest.mark.live
 def test_live_attackers_overhear_unlogged_and_at_a_lower_priority(tmp_path, spawn, until):
     flood = attacker("flood", rate_hz=200, signatures="forged")
     write_fleet(tmp_path, EGO, LEAD, flood, attacker("replay"), attacker("spoof"))
@@ -76,6 +77,7 @@ def test_live_attackers_overhear_unlogged_and_at_a_lower_priority(tmp_path, spaw
     assert run.outcomes("replay").total() <= 2 * 16  # It leaves the flood alone.
 
 
+@pytest.mark.live
 def test_a_remote_host_attacks_with_exported_keys(tmp_path, cli, spawn, free_ports):
     flood = attacker("flood", rate_hz=300)
     write_fleet(tmp_path, EGO, LEAD, flood, local_address=f"127.0.0.1:{free_ports[0]}")

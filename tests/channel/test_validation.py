@@ -36,6 +36,7 @@ def test_a_missing_compiler_is_explained(monkeypatch, tmp_path):
         ns3.time_beacons([(0, 0)], [scenes.Beacon(0, 0, 100)])
 
 
+@pytest.mark.live
 def test_one_link_is_as_in_the_loopback_flowgraph(tmp_path):
     row = link.row(6, 300, snr_db=1.6, frames=400, seed=1)
     assert 0.3 < row["loopback_delivery"] < 0.7 and abs(row["delivery_points"]) < 12

@@ -70,12 +70,14 @@ def test_a_replay_and_an_eavesdropper_pass_over_queries(ran):
     assert "valid" in outcomes(again / "received.csv")
 
 
+@pytest.mark.live
 def test_remote_vehicles_and_units_take_part_on_a_live_link(ran):
     folder = ran("link={kind: udp}", "duration_s=1")
     assert [row["outcome"] for row in rows(folder / "queries.csv")] == ["answered"] * 3
     assert "malformed" not in outcomes(folder / "received.csv")
 
 
+@pytest.mark.live
 def test_two_commands_share_the_units_keys_and_merge_their_queries(ran, tmp_path, free_ports):
     keys = ran(keys=tmp_path / "keys").with_name("keys")
     settings = f"link={{kind: udp, local_address: '127.0.0.1:{free_ports[0]}'}}", "duration_s=1"
@@ -90,6 +92,7 @@ def test_two_commands_share_the_units_keys_and_merge_their_queries(ran, tmp_path
     assert [(row["query"], row["outcome"]) for row in queries] == [(n, "answered") for n in "123"]
 
 
+@pytest.mark.live
 def test_a_live_vehicle_hears_and_asks_only_while_it_is_on_the_road(fleet, tmp_path):
     plan = fleet("link={kind: udp}", "duration_s=1.5")
     ego, *others = plan.members

@@ -87,11 +87,13 @@ def test_a_comparison_sets_the_runs_beside_the_paper(fleet, tmp_path):
     assert led["group_join_leader_s"] and not without["group_join_leader_s"]
 
 
+@pytest.mark.live
 def test_it_runs_through_the_flowgraph(ran):
     figures = ran(*QUICK, LOCAL, "link={kind: loopback}", "security.cpu=measured").figures
     assert figures["joined"] == figures["reporting"] == 3 and figures["delivered_in_batches"]
 
 
+@pytest.mark.live
 def test_two_commands_share_a_ca_and_merge_their_logs(ran, tmp_path, free_ports, monkeypatch):
     starts_ns = []
     both_ready = threading.Barrier(2, lambda: starts_ns.append(time.time_ns() + 200 * MS), 60)

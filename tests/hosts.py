@@ -52,7 +52,7 @@ class Host:
         subprocess.run([*self._enter, "ip", *command.split()], check=True)
 
     def set_clock_ahead(self, seconds):
-        folder = Path(__file__).with_name("wrong_clock")
+        folder = Path(__file__).parent / "usrp" / "wrong_clock"
         self.env += [f"PYTHONPATH={folder}", f"WRONG_BY_NS={round(seconds * 1e9)}"]
 
     @property
@@ -60,15 +60,19 @@ class Host:
         model = MODELS.get(self.profile, self.profile)
         return f"type=standin,model={model},serial={self.name},air={self._folder},{self.faults}"
 
+    @property
+    def radio(self):
+        """The options that put this host's radio in place of the profile's."""
+        return [f"--set=link.usrp.profile={self.profile}", f"--set=link.usrp.args={self.args}"]
+
+    def execute(self, *command):
+        return self._spawn(*self._enter[1:], "env", *self.env, *command, program="nsenter")
+
     def python(self, *args):
-        return self._spawn(
-            *self._enter[1:], "env", *self.env, sys.executable, *args, program="nsenter"
-        )
+        return self.execute(sys.executable, *args)
 
     def start(self, *args, radio=True):
-        """Start `v2v`, with this host's radio in place of the profile's."""
-        ours = [f"--set=link.usrp.profile={self.profile}", f"--set=link.usrp.args={self.args}"]
-        return self.python(Path(sys.executable).with_name("v2v"), *args, *ours * radio)
+        return self.python(Path(sys.executable).with_name("v2v"), *args, *self.radio * radio)
 
     def run(self, *args, status=0, **options):
         return finish(self.start(*args, **options), status)
