@@ -25,6 +25,9 @@ SHORTER = {
     r"v2v (local|remote) lab": "--set=duration_s=3",
     r"v2v (run|compare|local|remote) ": "--set=duration_s=1",
     r"v2v sweep capacity": "--set=repetitions=1 --set=duration_s=0.5",
+    r"v2v bench phy": "--only=offset --frames=4",
+    r"v2v bench channel --only curves": "--frames=2",
+    r"v2v bench channel": "--only=ns3 --stations=10",
     r"v2v bench schemes": "--rounds=2 --messages=2",
     r"v2v bench curves": "--rounds=2 --iterations=2",
 }
@@ -37,6 +40,7 @@ WAITING = {
 NOT_RUN = {
     r"make |\.ci/run": "CI itself runs it",
     r"pip install|pytest |.*ed25519": "tools/check-install runs it",
+    r".*cargo run": "it is a second optimised build; `make lint` compiles it",
     r"dask |.*--scheduler": "it needs other hosts; tests/sweep has a scheduler on loopback",
     r".*gr-ieee802-11": "no package index carries it",
     r".*/dev/tty": "it needs a serial port; tests/hecc has pseudo-terminals",
@@ -60,7 +64,7 @@ def start(host, command, options):
     return host.execute("bash", "-o", "pipefail", "-c", f"{function}; {command}")
 
 
-@pytest.mark.parametrize("page", pages())
+@pytest.mark.parametrize("page", list(pages()))
 def test_the_commands_work(page, host, other, tmp_path):
     for folder in ("config", "experiments", "flowgraphs", "hw"):
         (tmp_path / folder).symlink_to(ROOT / folder)
