@@ -52,7 +52,7 @@ def _write(scratch: Path, frames: int) -> list[ec.EllipticCurvePublicKey]:
     vehicles = [(kit[authority.CERTIFICATE], kit[authority.SECRET_KEY]) for kit in kits]
     signers = [P256.signer(key) for _, key in vehicles]
     with (scratch / "capture").open("wb") as file, (scratch / "checks").open("wb") as checks:
-        capture = Capture(file, 6)
+        capture = Capture(file.write, 6)
         for number in range(frames):
             count, vehicle = divmod(number, _VEHICLES)
             now_ns = start_ns + number * 100 * MS // _VEHICLES

@@ -233,6 +233,7 @@ class LiveRun:
                 if now_ns >= warm_ns:
                     recorder.end_warmup()
                     warm_ns = NEVER
+                recorder.reach(now_ns)
                 self._collect(recorder)
                 self._watch.progress((self.clock.now_ns() - start_ns) / SECOND, recorder)
         finally:

@@ -136,24 +136,45 @@ def _announce(facts: Mapping[str, Any], watch: Watch) -> None:
         )
 
 
+def _explain(path: Path, failure: OSError) -> str:
+    if failure.errno not in _STORAGE_ERRORS:
+        where = f"{failure.filename}: " if failure.filename else ""
+        return (
+            f"the run stopped: {where}{failure.strerror or failure}. The log so far is in {path}."
+        )
+    advice = "The log so far is kept. Free some space, or choose another --out."
+    return f"{path} cannot be written: {failure.strerror}. {advice}"
+
+
 @contextlib.contextmanager
 def _writing(path: Path) -> Iterator[None]:
+    """Whatever the system refuses, the folder does not go on saying that it is running."""
     try:
         yield
     except OSError as failure:
-        if failure.errno not in _STORAGE_ERRORS:
-            where = f"{failure.filename}: " if failure.filename else ""
-            cause = f"{where}{failure.strerror or failure}"
-            raise RunError(f"the run stopped: {cause}. The log so far is in {path}.") from None
-        advice = "The log so far is kept. Free some space, or choose another --out."
-        raise RunError(f"{path} cannot be written: {failure.strerror}. {advice}") from None
+        error = _explain(path, failure)
+        with contextlib.suppress(OSError):
+            if not (path / folder.MANIFEST).stat().st_size:
+                (path / folder.MANIFEST).unlink()  # The same --out can be tried again.
+                error = error.replace("The log so far is kept. ", "")
+            for partial in path.glob("*.partial"):
+                partial.unlink()
+        folder.mark_failed(path, error)
+        raise RunError(error) from None
 
 
 @contextlib.contextmanager
 def _outcome(recorder: Recorder, driver: Driver, start_ns: int) -> Iterator[Result]:
     result = Result(recorder.path)
     try:
-        yield result
-    except RunError as failure:
-        result.status, result.error = "failed", str(failure)
-    recorder.close(result.status, max(0, driver.stopped_ns - start_ns) / SECOND, result.error)
+        try:
+            yield result
+        except RunError as failure:
+            result.status, result.error = "failed", str(failure)
+        recorder.close(result.status, max(0, driver.stopped_ns - start_ns) / SECOND, result.error)
+    except OSError as failure:
+        recorder.abandon(_explain(recorder.path, failure))
+        raise
+    except Exception as failure:
+        recorder.abandon(str(failure) or type(failure).__name__)
+        raise

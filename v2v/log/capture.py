@@ -2,9 +2,8 @@
 
 import struct
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import BinaryIO
 
 from v2v.decode.source import Source
 from v2v.errors import InputError
@@ -27,17 +26,17 @@ def _block(kind: int, body: bytes) -> bytes:
 
 
 class Capture:
-    def __init__(self, file: BinaryIO, rate_mbps: float) -> None:
-        self._file = file
+    def __init__(self, write: Callable[[bytes], object], rate_mbps: float) -> None:
+        self._write = write
         self._radiotap = struct.pack("<BxHIBB", 0, 10, _FLAGS_AND_RATE, 0, round(rate_mbps * 2))
-        file.write(_block(_SECTION, struct.pack("<IHHq", _BYTE_ORDER, 1, 0, -1)))
-        file.write(_block(_INTERFACE, struct.pack("<HxxI", _RADIOTAP, 0) + _NANOSECONDS))
+        write(_block(_SECTION, struct.pack("<IHHq", _BYTE_ORDER, 1, 0, -1)))
+        write(_block(_INTERFACE, struct.pack("<HxxI", _RADIOTAP, 0) + _NANOSECONDS))
 
     def write(self, unix_ns: int, frame: bytes) -> None:
         size = len(self._radiotap) + len(frame)
         length = _PACKET_HEAD.size + size + -size % 4 + 4
         head = _PACKET_HEAD.pack(_PACKET, length, 0, unix_ns >> 32, unix_ns & _LOW, size, size)
-        self._file.write(head + self._radiotap + frame + _PACKET_TAILS[size % 4].pack(length))
+        self._write(head + self._radiotap + frame + _PACKET_TAILS[size % 4].pack(length))
 
 
 def read_capture(path: Path) -> Iterator[tuple[int, bytes]]:

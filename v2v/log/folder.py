@@ -1,5 +1,6 @@
 """The files of a run folder."""
 
+import contextlib
 import itertools
 import json
 import time
@@ -70,11 +71,44 @@ def create(out: Path | None, name: str, manifest: str = MANIFEST) -> Path:
     return path
 
 
-def write_json(path: Path, content: Any) -> None:
-    """Whole or not at all, whenever the process is killed."""
+def write_text(path: Path, text: str) -> None:
+    """Whole or not at all, whenever the process is killed or the disk fills."""
     partial = path.with_suffix(".partial")
-    partial.write_text(json.dumps(content, indent=2, ensure_ascii=False) + "\n", "utf-8")
-    partial.replace(path)
+    try:
+        partial.write_text(text, "utf-8")
+        partial.replace(path)
+    finally:
+        with contextlib.suppress(OSError):
+            partial.unlink()
+
+
+def write_json(path: Path, content: Any) -> None:
+    write_text(path, json.dumps(content, indent=2, ensure_ascii=False) + "\n")
+
+
+def mark_failed(run: Path, error: str, manifest: dict[str, Any] | None = None) -> None:
+    """Say so in the manifest, if that can be done at all. A full disk has no room for a new one.
+
+    So it goes over the old one, whose indentation makes room for the error.
+    """
+    path = run / MANIFEST
+    with contextlib.suppress(OSError, InputError):
+        manifest = (manifest or read_manifest(run)) | {"status": "failed", "error": error}
+        try:
+            write_json(path, manifest)
+        except OSError:
+            _overwrite(path, manifest)
+
+
+def _overwrite(path: Path, manifest: dict[str, Any]) -> None:
+    room = path.stat().st_size - 1
+    for left_out in (), ("counters", "warmup_counters"):
+        kept = {key: value for key, value in manifest.items() if key not in left_out}
+        text = json.dumps(kept, ensure_ascii=False, separators=(",", ":")).encode()
+        if len(text) <= room:
+            with path.open("r+b") as file:
+                file.write(text.ljust(room) + b"\n")
+            return
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:

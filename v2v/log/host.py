@@ -1,6 +1,5 @@
 """What one host of a trial logs for the merge: its clock, and where its vehicles were."""
 
-import csv
 from array import array
 from bisect import bisect_left
 from collections import defaultdict
@@ -10,33 +9,35 @@ from pathlib import Path
 from v2v import geo, model
 from v2v.clock import Reading
 from v2v.log import folder
+from v2v.log.journal import Journal
 from v2v.log.reader import Row, read_rows
 from v2v.model import MS, SECOND, Motion
-from v2v.text import cell, uncell
+from v2v.text import csv_field, uncell
 
 _FIX_NS = 100 * MS
 
 
 class HostLog:
-    def __init__(self, run: Path, paths: Mapping[str, model.Path | None], start_ns: int) -> None:
-        names = folder.CLOCK, folder.TRACK
-        self.files = [(run / name).open("w", encoding="utf-8") for name in names]
-        self._clock, self._track = (csv.writer(file, lineterminator="\n") for file in self.files)
-        self._clock.writerow(["time_ns", "offset_ns", "uncertainty_ns"])
-        self._track.writerow(["time_ns", "vehicle", "lat", "lon"])
-        self._paths = {cell(name): path for name, path in paths.items() if path}
+    def __init__(
+        self, journal: Journal, paths: Mapping[str, model.Path | None], start_ns: int
+    ) -> None:
+        self._clock, self._track = journal.text(folder.CLOCK), journal.text(folder.TRACK)
+        self._clock("time_ns,offset_ns,uncertainty_ns\n")
+        self._track("time_ns,vehicle,lat,lon\n")
+        self._paths = {csv_field(name): path for name, path in paths.items() if path}
         self._start_ns = start_ns
         self._fix_ns = 0
 
     def clock(self, reading: Reading) -> None:
         """The shared clock, against the one that this host's log is in."""
-        self._clock.writerow([reading.at_ns - self._start_ns, *reading[1:]])
+        at_ns, offset_ns, uncertainty_ns = reading
+        self._clock(f"{at_ns - self._start_ns},{offset_ns},{uncertainty_ns}\n")
 
     def listened_until(self, now_ns: int) -> None:
         while self._paths and self._fix_ns <= now_ns - self._start_ns:
             for name, path in self._paths.items():
                 place = path.at(self._fix_ns / SECOND)
-                self._track.writerow([self._fix_ns, name, *(f"{deg:.7f}" for deg in place[1:3])])
+                self._track(f"{self._fix_ns},{name},{place.lat_deg:.7f},{place.lon_deg:.7f}\n")
             self._fix_ns += _FIX_NS
 
 

@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterable, Iterator
 from msgspec.structs import replace
 
 from v2v.events import Received, Sent
-from v2v.model import Outcome
+from v2v.model import SECOND, Outcome
 
 _MAX_FRAMES = 65_536
+_KEPT_NS = 120 * SECOND  # Longer than a merge holds a message.
 # The attacks whose frames may all be refused as copies. Others send messages of their own, which a
 # poisoner spoils as it does an honest one.
 _COPYING = "replay", "tamper", "fragment-poison", "flood"
@@ -19,16 +20,19 @@ class Mixed:
 
     def __init__(self) -> None:
         # The frames of split attack messages, which may get verdicts after the one that counts.
-        self._attacks: OrderedDict[int, str] = OrderedDict()
+        self._attacks: OrderedDict[int, tuple[str, int]] = OrderedDict()
 
     def note(self, sent: Sent) -> None:
         if len(sent.frame_ids) > 1:
-            self._attacks.update(dict.fromkeys(sent.frame_ids, sent.attack))
-            while len(self._attacks) > _MAX_FRAMES:
-                self._attacks.popitem(last=False)
+            attacks, old_ns = self._attacks, sent.generated_ns - _KEPT_NS
+            attacks.update(dict.fromkeys(sent.frame_ids, (sent.attack, sent.generated_ns)))
+            while attacks and (
+                len(attacks) > _MAX_FRAMES or next(iter(attacks.values()))[1] < old_ns
+            ):
+                attacks.popitem(last=False)
 
     def attack_of(self, frame_id: int) -> str:
-        return self._attacks.get(frame_id, "")
+        return self._attacks.get(frame_id, ("", 0))[0]
 
     def apportion(
         self, events: Iterable[Received], undecided: Callable[[int], Sent | None]

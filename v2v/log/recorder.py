@@ -14,6 +14,7 @@ from v2v.log import folder
 from v2v.log.capture import Capture
 from v2v.log.group_leader import GroupLeaderTable
 from v2v.log.host import HostLog
+from v2v.log.journal import Journal
 from v2v.log.ledger import Ledger, Write
 from v2v.log.lock import Lock
 from v2v.log.queries import QueryTable
@@ -75,20 +76,18 @@ class Recorder:
                 (path / folder.TRUST / scheme / name).write_bytes(content)
 
         rate_mbps = manifest["fleet"]["link"]["rate_mbps"]
-        tables = {name: (path / name).open("w", encoding="utf-8") for name in folder.HEADERS}
-        capture = (path / folder.CAPTURE).open("wb")
-        self._files: list[Any] = [*tables.values(), capture]
-        self.capture = Capture(capture, rate_mbps)
+        self._journal = journal = Journal(path)
+        tables = {name: journal.text(name) for name in folder.HEADERS}
+        self.capture = Capture(journal.binary(folder.CAPTURE), rate_mbps)
         self.ledger = Ledger(
-            {name: file.write for name, file in tables.items()},
+            tables,
             receivers,
             start_ns,
             rate_mbps,
             presence=_presence(manifest, receivers),
             range_m=manifest["fleet"].get("log_range_m"),
         )
-        self.host = HostLog(path, receivers, start_ns) if "clock" in manifest else None
-        self._files += self.host.files if self.host else []
+        self.host = HostLog(journal, receivers, start_ns) if "clock" in manifest else None
         # How often each receiver has heard a frame, for the latest frames.
         self._copies: OrderedDict[int, dict[str, int]] = OrderedDict()
         self._tables: dict[str, Write] = {}
@@ -101,10 +100,8 @@ class Recorder:
     def table(self, name: str, header: str) -> Write:
         """A file that only some runs have. It is made when first asked for."""
         if name not in self._tables:
-            file = (self.path / name).open("w", encoding="utf-8")
-            file.write(header + "\n")
-            self._files.append(file)
-            self._tables[name] = file.write
+            self._tables[name] = self._journal.text(name)
+            self._tables[name](header + "\n")
         return self._tables[name]
 
     def reach(self, now_ns: int) -> None:
@@ -158,18 +155,24 @@ class Recorder:
         return {part: dict(counts) for part, counts in self.counters.items() if counts}
 
     def flush(self) -> None:
-        for file in self._files:
-            file.flush()
+        self._journal.flush()
+
+    def abandon(self, error: str) -> None:
+        """End a log that may be cut short. Like a killed run's, it gets no `elapsed_s`."""
+        with contextlib.suppress(OSError):
+            self._journal.close()
+        folder.mark_failed(self.path, error, self.manifest | {"counters": self._counted()})
+        self._lock.release()
 
     def close(self, status: str, elapsed_s: float, error: str | None = None) -> None:
-        with contextlib.ExitStack() as closing:
-            for file in self._files:
-                closing.callback(file.close)
+        with contextlib.closing(self._journal):
             self.ledger.settle()
             if self._scene:
                 self._scene.move(round(elapsed_s * SECOND))
             for table in self._services.values():
                 table.close()
+        if self._journal.failure:
+            raise self._journal.failure
         for name, count in self.ledger.out_of_range.items():
             part = f"local {name}"
             self.counters[part] = {**self.counters.get(part, {}), "out_of_range": count}

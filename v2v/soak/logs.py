@@ -24,7 +24,7 @@ def columns(path: Path, *names: str) -> Iterator[tuple[str, ...]]:
 
 
 def intact(run: Path, at_least: int = 1) -> Check:
-    """Every table ends on a whole row and the capture on a whole frame, and no file is half made."""
+    """Tables end on a whole row and the capture on a whole frame, and no file is half made."""
     faults = [f"{path.name} was left" for path in sorted(run.glob("*.partial"))]
     counts = {}
     for path in sorted(run.glob("*.csv")):

@@ -86,10 +86,10 @@ def mixed_fleet(terms: Terms) -> Iterator[Check]:
 def _engine(manifest: dict[str, Any]) -> Check:
     installed = importlib.util.find_spec("gnuradio") is not None
     engine, radio = manifest["engine"], manifest.get("counters", {}).get("radio", {})
-    samples = radio.get("samples", 0)
+    samples, late, stalls = (radio.get(key, 0) for key in ("samples", "late_samples", "stalls"))
     return Check(
         "flowgraph",
         samples > 0 and engine == ("gnuradio" if installed else "direct"),
         f"{engine}{'' if installed else ', as GNU Radio is not installed'}: {samples:,} samples, "
-        f"{radio.get('late_samples', 0) / (samples or 1):.1%} late, {radio.get('stalls', 0)} stalls",
+        f"{late / (samples or 1):.1%} late, {stalls:,} stalls",
     )
