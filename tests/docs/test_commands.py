@@ -18,17 +18,19 @@ pytestmark = pytest.mark.manual
 
 AS_TYPED = ["docs/tutorial.md"]
 OVER_THE_AIR = ["docs/usrp.md", "docs/two-hosts.md"]
+BRIEF = "--set=duration_s=0.3 --set=warmup_s=0"
 SHORTER = {
-    r"v2v \w+ group-leader": "--set=duration_s=3",
-    r"v2v run city": "--set=duration_s=0.3",
-    r"v2v compare two-cars$": "--set=duration_s=0.5 --set=link.kind=sim",
+    r"v2v \w+ group-leader": "--set=duration_s=2",
+    r"v2v run city": BRIEF,
+    r"v2v compare": f"{BRIEF} --set=link.kind=sim",
     r"v2v (local|remote) lab": "--set=duration_s=3",
-    r"v2v (run|compare|local|remote) ": "--set=duration_s=1",
-    r"v2v sweep capacity": "--set=repetitions=1 --set='grid={traffic.vehicles: [20, 40]}'",
+    r"v2v (run|local|remote) ": "--set=duration_s=1",
+    r"v2v sweep capacity": f"{BRIEF} --set=repetitions=1 --set='grid={{traffic.vehicles: [9, 20]}}'",
+    r"v2v sweep ": f"{BRIEF} --set=repetitions=1",
     r"v2v bench phy": "--only=offset --frames=20",
     r"v2v bench channel --only curves": "--frames=100",
     r"v2v bench channel": "--only=ns3 --stations=10",
-    r"v2v bench schemes": "--rounds=2 --messages=2",
+    r"v2v bench schemes": "--rounds=5 --messages=2",
     r"v2v bench curves": "--rounds=2 --iterations=2",
 }
 # These wait for others, and say so.
