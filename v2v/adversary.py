@@ -26,8 +26,8 @@ from v2v.log.folder import CAPTURE
 from v2v.model import SECOND, Context, Session, Source
 from v2v.pki.authority import ISSUER, file_names
 from v2v.processor import Processor, Stopwatch
-from v2v.scenario import Kit, build_context, build_source, build_station, enrolment_for
-from v2v.stacks import STACKS, US
+from v2v.scenario import Kit, build_context, build_source, build_station, enrolment_for, stack_of
+from v2v.stacks import US
 from v2v.station import Station
 
 Node = Station | Attacker
@@ -48,7 +48,7 @@ def build_node(
         name=member.name,
         kind=assault.attack.kind,
         path=member.path,
-        stack=STACKS[fleet.stack],
+        stack=stack_of(fleet),
         padding_bytes=fleet.link.padding_bytes,
         processor=processor,
         random=Random(f"{fleet.seed} {member.name}"),
@@ -129,7 +129,7 @@ def _ghosts(kit: Kit, assault: Assault, gear: Gear) -> Voices:
     for number, signer in enumerate(_signers(kit, assault, gear)):
         ahead_m = attack.ahead_m + number * (attack.spacing_m or 0)
         path = Ghost(assault.target, ahead_m, attack.left_m, attack.brake_mps2 or 0)
-        beacon = (Beacon if gear.stack is US else CamBeacon)(
+        beacon = (Beacon if gear.stack.name == US.name else CamBeacon)(
             path, gear.run_ns, gear.stop_ns, gear.random, PseudonymRule(inf)
         )
         beacon.due_ns += gear.start_ns - gear.run_ns

@@ -38,14 +38,18 @@ from v2v.model import (
     Source,
     unshared,
 )
+from v2v.pki import pem
+from v2v.pki.authority import enrol
 from v2v.policy.baseline import Terms, VerifyAll
 from v2v.processor import Processor, Stopwatch
 from v2v.rsu import Notice, Rsu
+from v2v.schemes.signed import SignedScheme
 from v2v.stacks import STACKS, US, Stack
 from v2v.station import Listener, Station
 from v2v.station.services import Service
 from v2v.station.unlogged import Unlogged
 from v2v.transmitter import Transmitter
+from v2v.v2verifier import payloads
 from v2v.wire import roadside
 
 _UNSIGNED = "none"
@@ -86,7 +90,13 @@ def equip(
     trust = {name: authority.trust for name, authority in authorities.items()}
     if member.transmits and credentials is None:
         secrets, enrolment = authorities[member.scheme].secrets, enrolment_for(plan.fleet, member)
-        credentials = registry.scheme(member.scheme).enrol(secrets, now_ns, enrolment)
+        scheme = registry.scheme(member.scheme)
+        if member.key:
+            assert isinstance(scheme, SignedScheme)
+            own = pem.read_secret_key(member.key)
+            credentials = enrol(scheme.algorithm, secrets, now_ns, enrolment, own)
+        else:
+            credentials = scheme.enrol(secrets, now_ns, enrolment)
         for role in member.services:
             credentials = {**credentials, **role.enrol(authorities, now_ns)}
     if listening is None:
@@ -133,7 +143,9 @@ def enrolment_for(fleet: Fleet, member: Member) -> Enrolment:
         region=(*fleet.origin, security.region_radius_m) if security.region_radius_m else None,
         drivers=_registered(member),
     )
-    return member.assault.enrolment(terms) if member.assault else terms
+    terms = member.assault.enrolment(terms) if member.assault else terms
+    # An implicit certificate gives its holder a new key, so it cannot certify one that exists.
+    return terms._replace(implicit=False) if member.key else terms
 
 
 def _registered(member: Member) -> list[str]:
@@ -173,7 +185,7 @@ def build_station(
     kit: Kit, start_ns: int, stopwatch: Stopwatch, processor: Processor | None = None
 ) -> Station:
     fleet, member = kit.fleet, kit.member
-    stack = STACKS[fleet.stack] if kit.once is unshared else _reading_once(fleet.stack)
+    stack = stack_of(fleet) if kit.once is unshared else _reading_once(fleet.stack)
     random = Random(f"{fleet.seed} {member.name}")
     counters: dict[str, int] = Counter()
 
@@ -197,6 +209,10 @@ def build_station(
     services = _services(kit, start_ns, counters, transmitter.addresses) if transmitter else []
     kind = Station if member.listens or not listener else Unlogged
     return kind(member.name, processor, counters, transmitter, listener, stack, services)
+
+
+def stack_of(fleet: Fleet) -> Stack:
+    return payloads.stack(fleet.stack) if fleet.link.carries_payloads else STACKS[fleet.stack]
 
 
 @functools.cache

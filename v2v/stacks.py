@@ -37,6 +37,7 @@ class Stack:
     # What a frame and a message hold beyond a BSM's: a vehicle's, then a roadside unit's.
     extra_framing_bytes: tuple[int, int]
     roadside_header_bytes: int
+    reframe: Callable[[bytes], bytes] = bytes  # What the link makes of a frame written elsewhere.
 
 
 def _write_wave(

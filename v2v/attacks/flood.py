@@ -55,7 +55,7 @@ class _Claims:
         self._turns: Iterator[Pose] = iter(())
         self._fix_ns = self._aimed_ns = 0
         self._id = gear.random.getrandbits(32)
-        self._us = gear.stack is US
+        self._us = gear.stack.name == US.name
         self.address = gear.address()
         span_s = ((ns - gear.run_ns) / SECOND for ns in (gear.start_ns, gear.stop_ns))
         for situation in aim.situations(*span_s):  # Searching takes too long to do in mid-flood.
@@ -137,7 +137,7 @@ class Flood(Attacker):
         self._transmitters = []
         for session, pseudonym in signers:
             header = Header(pseudonym=pseudonym)
-            if gear.stack is not US:
+            if gear.stack.name != US.name:
                 header = Header(CAM_PSID, None, SECOND, pseudonym)
             source = _Share(claims, header, period_ns, gear.stop_ns)
             transmitter = Transmitter(source, session, gear.padding_bytes, gear.stack, gear.kind)

@@ -34,11 +34,11 @@ class Content(NamedTuple):
 
 def find_content(pdu: bytes, stack: Stack, now_ns: int) -> Content | None:
     """No scheme here hides the payload, but each puts it somewhere else."""
-    for start in [_BSM_START] if stack is US else _GEONET_STARTS:
+    for start in [_BSM_START] if stack.name == US.name else _GEONET_STARTS:
         at = -1
         while (at := pdu.find(start, at + 1)) >= 0:
             rest = pdu[at:]
-            if stack is US:
+            if stack.name == US.name:
                 short, low = rest[2:4].ljust(2, b"\0")
                 size = short + 3 if short < 0x80 else ((short & 0x7F) << 8) + low + 4
             else:
@@ -99,7 +99,7 @@ class Ear:
         for session in self._sessions:
             if len(self._sessions) == 1:
                 return session.scheme
-            said = psid if self._stack is US or session.scheme == "none" else None
+            said = psid if self._stack.name == US.name or session.scheme == "none" else None
             try:
                 if session.open(Pdu(pdu, 0, now_ns, None, said), now_ns) is not None:
                     return session.scheme

@@ -82,6 +82,7 @@ class Relay(Attacker):
         self._sequence += 1
         control = (self._sequence % 4096 << 4).to_bytes(2, "little")
         frame = b"".join((frame[:10], self._address, frame[16:22], control, frame[24:]))
+        frame = self._gear.stack.reframe(frame)
         return frame + bytes(self._gear.padding_bytes(len(frame) + FCS_BYTES))
 
     def _sent(

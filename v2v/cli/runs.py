@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from v2v.cli import old_links
+from v2v.cli.old_links import AnyFleet, Dsrc, Test
 from v2v.cli.options import Fleet, Only, Settings, Transmit
 from v2v.cli.reports import report
 from v2v.cli.view import Browser, Gui, GuiOption, Port, beside_run
@@ -64,7 +66,7 @@ def replay_settings(replay: Path | None) -> list[str]:
 
 
 def run(
-    fleet: Fleet,
+    fleet: AnyFleet = None,
     settings: Settings = None,
     out: Out = None,
     transmit: Transmit = False,
@@ -75,20 +77,24 @@ def run(
     gui: GuiOption = False,
     port: Port = None,
     browser: Browser = True,
+    dsrc: Dsrc = False,
+    test: Test = False,
 ) -> None:
     """Run a fleet: start everything, stop everything, and summarise."""
     from v2v.drivers.request import Request
-    from v2v.fleet.resolve import load
 
     settings = [*(settings or []), *replay_settings(replay)]
+    own_radio = bool(flowgraph) or record_iq
+    fleet = old_links.locate(fleet)
+    plan = old_links.load(fleet, settings, whole=True, dsrc=dsrc, test=test, own_radio=own_radio)
     request = Request(
         out=out, keys=keys, transmit=transmit, flowgraph=flowgraph, record_iq=record_iq
     )
-    _run(load(fleet, settings), request, Gui.asked(gui, port, browser))
+    _run(plan, request, Gui.asked(gui, port, browser))
 
 
 def remote(
-    fleet: Fleet,
+    fleet: AnyFleet = None,
     settings: Settings = None,
     out: Out = None,
     keys: Keys = None,
@@ -96,17 +102,21 @@ def remote(
     only: Only = None,
     transmit: Transmit = False,
     flowgraph: Flowgraph = None,
+    dsrc: Dsrc = False,
+    test: Test = False,
 ) -> None:
     """Run only a fleet's remote vehicles and roadside units. Start the listeners first.
 
     With --transmit they send through this host's USRP, and otherwise to a `v2v radio`.
     """
     options = {"out": out, "only": only or [], "transmit": transmit, "flowgraph": flowgraph}
-    _run_part("remote", fleet, settings, keys, start_at, bool(flowgraph), options)
+    fleet, radio = old_links.locate(fleet), bool(flowgraph)
+    plan = old_links.load(fleet, settings or [], whole=False, dsrc=dsrc, test=test, own_radio=radio)
+    _run_part("remote", fleet, plan, keys, start_at, radio, options)
 
 
 def local(
-    fleet: Fleet,
+    fleet: AnyFleet = None,
     settings: Settings = None,
     out: Out = None,
     keys: Keys = None,
@@ -121,13 +131,17 @@ def local(
     gui: GuiOption = False,
     port: Port = None,
     browser: Browser = True,
+    dsrc: Dsrc = False,
+    test: Test = False,
 ) -> None:
     """Run only a fleet's local vehicles, for its duration from the first frame."""
     options = {"out": out, "only": only or [], "transmit": transmit, "flowgraph": flowgraph}
     radio = radio or bool(flowgraph) or record_iq
     options["record_iq"] = record_iq
     view = Gui.asked(gui, port, browser)
-    _run_part("local", fleet, settings, keys, start_at, radio, options, view)
+    fleet = old_links.locate(fleet)
+    plan = old_links.load(fleet, settings or [], whole=False, dsrc=dsrc, test=test, own_radio=radio)
+    _run_part("local", fleet, plan, keys, start_at, radio, options, view)
 
 
 def radio(
@@ -185,7 +199,7 @@ def radio(
 def _run_part(
     role: str,
     fleet: str,
-    settings: list[str] | None,
+    plan: "Plan",
     keys: Path | None,
     start_at: float | None,
     radio: bool,
@@ -193,10 +207,8 @@ def _run_part(
     gui: Gui | None = None,
 ) -> None:
     from v2v.drivers.request import Request
-    from v2v.fleet.resolve import load
     from v2v.pki.store import default_path
 
-    plan = load(fleet, settings or [])
     if not (link := plan.fleet.link).live:
         raise InputError(
             f"{fleet}: link.kind is {link.kind}, which runs in one piece. Use `v2v run`."
@@ -220,6 +232,7 @@ def _run(plan: "Plan", request: "Request", gui: Gui | None = None) -> None:
     from v2v.cli.progress import Display
     from v2v.drivers import run as driver
 
+    old_links.announce(plan, request.parts)
     with beside_run(gui) as show:
         with Display(plan.fleet.duration_s, show) as display:
             result = driver.run(plan, request, display)
@@ -229,6 +242,12 @@ def _run(plan: "Plan", request: "Request", gui: Gui | None = None) -> None:
             advice = f"For the report, run: v2v report {result.folder}"
             print(f"The logs are whole. {advice}", file=sys.stderr)
             raise
+        except RunError as failure:
+            from v2v.log.folder import mark_failed
+
+            error = f"{result.error} {failure}" if result.error else str(failure)
+            mark_failed(result.folder, error)
+            raise RunError(error) from None
         if result.error:
             raise RunError(result.error)
         if result.status == "interrupted":

@@ -13,6 +13,8 @@ from v2v.fleet import groups
 from v2v.fleet.groups import Announcement
 from v2v.fleet.plan import Member, Plan, Revocation
 from v2v.model import SECOND, Authority, Files
+from v2v.pki import pem
+from v2v.pki.authority import SECRET_KEY
 from v2v.pki.store import INDEX, Store
 
 _AGAIN = "Run `v2v keys export` again, with the fleet and options of this run."
@@ -63,6 +65,8 @@ def equip(
         own = listening = None
         if store and member.transmits:
             own = store.credentials(scenario.enrolment_for(plan.fleet, member), member.scheme)
+        if own and member.key and own.get(SECRET_KEY) != pem.read_secret_key(member.key):
+            raise InputError(f"{keys} certifies another key for {member.name}. {_AGAIN}")
         if store and store.is_extract:
             names = scenario.listens_with_keys(member, authorities)
             listening = {name: store.listening(member.name, name) for name in names}

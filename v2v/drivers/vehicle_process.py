@@ -10,6 +10,7 @@ from multiprocessing.connection import Connection
 
 from v2v import fifo, udp
 from v2v.adversary import build_node
+from v2v.drivers import flowgraphs
 from v2v.drivers.messages import BATCH_NS, Batch, Go, Knock, Order, Ready
 from v2v.events import Received, Sent
 from v2v.model import MS, SECOND
@@ -25,11 +26,14 @@ _LATE_NS = 10 * MS
 
 def serve(supervisor: Connection) -> None:
     kits, address = supervisor.recv()
-    inbox = udp.Inbox(address) if address else None
+    link = kits[0].fleet.link
+    inbox = (flowgraphs.Inbox if link.carries_payloads else udp.Inbox)(address) if address else None
     _warm_up(kits)
-    supervisor.send(Ready(inbox.address if inbox else None))
-    if inbox and not _wait(supervisor, inbox, None):
-        supervisor.send(Knock())
+    supervisor.send(Ready(inbox.address if inbox else None, flowgraphs.facts(link)))
+    while inbox and not _wait(supervisor, inbox, None):
+        if not isinstance(inbox, flowgraphs.Inbox) or inbox.gather(_READ_LIMIT):
+            supervisor.send(Knock())
+            break
     _Loop(supervisor, inbox, kits, supervisor.recv()).run()
 
 
@@ -54,6 +58,9 @@ class _Loop:
         self._supervisor = supervisor
         self._inbox = inbox
         self._outbox = udp.Outbox(go.destinations)
+        self._stream = inbox if isinstance(inbox, flowgraphs.Inbox) else None
+        if (link := kits[0].fleet.link).carries_payloads:
+            self._outbox = flowgraphs.Outbox(link, go.destinations, self._stream)
         self._now_ns = go.clock.now_ns
         self._stations = [build_node(kit, go.start_ns, time.perf_counter_ns) for kit in kits]
         self._wakes = [(0, index) for index in range(len(kits))]  # A heap, with outdated entries.
@@ -155,6 +162,8 @@ class _Loop:
                 counters.update(station.counters)
         if self._inbox:
             counters["socket_drops"] = self._inbox.drops
+        if self._stream:
+            counters.update(self._stream.stream.counters)
         batch, self._batch = self._batch, Batch()
         if self._overhears:  # What an attacker misses is not a local vehicle's loss.
             counters = Counter({f"attacker_{name}": count for name, count in counters.items()})

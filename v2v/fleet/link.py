@@ -15,6 +15,7 @@ from v2v.fleet.section import Section, beside, one_of
 from v2v.fleet.usrp import Usrp
 from v2v.text import choose_from
 from v2v.udp import join_address, split_address
+from v2v.v2verifier import payloads
 from v2v.wire.frame import FRAMING_BYTES
 
 MAX_MTU = 12_000
@@ -24,8 +25,15 @@ MTU_PROFILES = {
     phys.GR_IEEE802_11: phys.GR_MAX_MTU,
     "c-v2x": MAX_MTU,  # Only its frame size, which no 802.11p radio can carry.
 }
-KINDS = ("loopback", "udp", "sim", "usrp", "replay")
+V2VERIFIER = "v2verifier"
+KINDS = ("loopback", "udp", "sim", "usrp", "replay", V2VERIFIER)
 CONTENDED = "contended"
+# As V2Verifier's flowgraphs are shipped: their ports, and BPSK 1/2.
+_FLOWGRAPHS = {
+    "radio_address": "127.0.0.1:52001",
+    "local_address": "127.0.0.1:4444",
+    "rate_mbps": 3.0,
+}
 
 Address = Annotated[str, AfterValidator(lambda text: join_address(split_address(text)))]
 
@@ -60,6 +68,13 @@ class SharedClock(Section):
         return self
 
 
+class Flowgraphs(Section):
+    """A lab's own V2Verifier flowgraphs."""
+
+    test: bool = False  # Without them: payloads go straight to the local vehicles.
+    setup: Annotated[str, one_of(lambda: ["cabled", "shielded", "open"])] = "open"
+
+
 class Link(Section):
     kind: Annotated[str, one_of(lambda: KINDS)] = "loopback"
     phy: Annotated[str, one_of(lambda: phys.NAMES)] = phys.BUILTIN
@@ -67,6 +82,7 @@ class Link(Section):
     mtu: int = Field(default=1500, gt=0, le=MAX_MTU)
     channel: Channel = Channel()
     usrp: Usrp | None = None
+    v2verifier: Flowgraphs | None = None
     clock: SharedClock | None = None
     file: Annotated[str, AfterValidator(beside(Path.exists))] | None = None
     radio_address: Address | None = None
@@ -101,6 +117,12 @@ class Link(Section):
         if self.has_radio and self.mtu > MAX_PSDU_BYTES:
             limit = f"an 802.11p frame holds {MAX_PSDU_BYTES} bytes"
             raise KeyProblem(("mtu",), f"{limit}. Lower it, or use `kind: udp` or `kind: sim`.")
+        if self.feeds_flowgraph and self.mtu > payloads.MAX_PSDU_BYTES:
+            limit = f"V2Verifier's flowgraph stops at {payloads.MAX_PSDU_BYTES}"
+            raise KeyProblem(("mtu",), f"{limit}, which is 1500 bytes of payload. Lower it.")
+        for key in ("radio_address", "local_address") if self.carries_payloads else ():
+            if (address := getattr(self, key)) and not split_address(address)[1]:
+                raise KeyProblem((key,), f"give the flowgraph's port, as in {_FLOWGRAPHS[key]}.")
         if self.kind == "replay" and not self.file:
             raise KeyProblem(("file",), "missing. Name a run folder, a capture or a recording.")
         return self
@@ -108,7 +130,9 @@ class Link(Section):
     def with_defaults(self) -> Self:
         channel = self.channel.filled() if self.contended else self.channel
         channel = channel.model_copy(update={"model": self._model})
-        return self.model_copy(update={"channel": channel})
+        usual = _FLOWGRAPHS | {V2VERIFIER: Flowgraphs()} if self.carries_payloads else {}
+        unset = {key: one for key, one in usual.items() if key not in self.model_fields_set}
+        return self.model_copy(update=unset | {"channel": channel})
 
     @property
     def _model(self) -> str:
@@ -132,6 +156,8 @@ class Link(Section):
             yield f"Only `link.kind: sim` has a contended channel, so {keys} no effect."
         elif idle:
             yield "This link adds no noise or offset, so `link.channel` has no effect."
+        if self.v2verifier and self.kind not in (V2VERIFIER, "replay"):
+            yield f"`link.{V2VERIFIER}` has no effect unless `link.kind` is {V2VERIFIER}."
         if self.contended and self.mtu > MAX_PSDU_BYTES:
             yield (
                 f"No 802.11p frame holds over {MAX_PSDU_BYTES} bytes. The contended channel "
@@ -147,12 +173,20 @@ class Link(Section):
         return self.kind in ("loopback", "usrp")
 
     @property
+    def carries_payloads(self) -> bool:
+        return self.kind == V2VERIFIER
+
+    @property
+    def feeds_flowgraph(self) -> bool:
+        return self.carries_payloads and not (self.v2verifier and self.v2verifier.test)
+
+    @property
     def live(self) -> bool:
         return self.kind not in ("sim", "replay")
 
     @property
     def uses_gr_ieee802_11(self) -> bool:
-        return self.has_radio and self.phy == phys.GR_IEEE802_11
+        return (self.has_radio or self.feeds_flowgraph) and self.phy == phys.GR_IEEE802_11
 
     def padding_bytes(self, psdu_bytes: int) -> int:
         return phys.gr_padding_bytes(psdu_bytes, self.rate_mbps) if self.uses_gr_ieee802_11 else 0
@@ -161,7 +195,7 @@ class Link(Section):
     def framing_bytes(self) -> int:
         """What the MTU must leave room for besides the PDU."""
         spare = next(n for n in itertools.count() if not self.padding_bytes(self.mtu - n))
-        return FRAMING_BYTES + spare
+        return FRAMING_BYTES + spare + payloads.EXTRA_BYTES * self.carries_payloads
 
     @property
     def noisy(self) -> bool:

@@ -13,8 +13,11 @@ from v2v.fleet import (
     choices,
     costs,
     exchanges,
+    flowgraphs,
     grouping,
     groups,
+    imported,
+    own_keys,
     pricing,
     roads,
     signatures,
@@ -48,7 +51,7 @@ def load(name_or_path: str, settings: Sequence[str] = ()) -> Plan:
 
 
 def read_fleet(name_or_path: str, settings: Sequence[str] = ()) -> Document:
-    document = Document(_locate(name_or_path))
+    document = imported.read(_locate(name_or_path))
     for setting in settings:
         document.override(setting)
     return document
@@ -57,7 +60,7 @@ def read_fleet(name_or_path: str, settings: Sequence[str] = ()) -> Document:
 def resolve(document: Document) -> Plan:
     fleet = document.validate(Fleet)
 
-    notes = list(without_effect(fleet))
+    notes = [*imported.notes(document), *without_effect(fleet)]
     fleet = _with_profile(fleet, document)
     sources = Sources(fleet, document)
     fleet = _fill_defaults(fleet, sources.origin)
@@ -73,6 +76,7 @@ def resolve(document: Document) -> Plan:
             problem = "Europe does not revoke vehicles' tickets, which carry no linkage value"
             raise document.error(("vehicles", index, "revoked_at_s"), f"{problem}. {advice}")
         limits = thresholds.checked(vehicle.thresholds or fleet.thresholds, index, document)
+        key = own_keys.usable(fleet, vehicle, index, document)
         for name, path, enters_s, leaves_s in sources.listed(vehicle, index):
             if name in members:
                 raise document.error(("vehicles", index, "name"), f"`{name}` is taken. Rename one.")
@@ -90,6 +94,7 @@ def resolve(document: Document) -> Plan:
                 revoked_at_s=vehicle.revoked_at_s,
                 split=vehicle.split or fleet.security.split,
                 drivers=vehicle.drivers,
+                key=key,
                 thresholds=limits,
                 enters_s=enters_s,
                 leaves_s=leaves_s,
@@ -110,11 +115,13 @@ def resolve(document: Document) -> Plan:
     plan = Plan(document.path.stem, fleet, enlisted, notes)
     signatures.check(plan, document)
     _check_link(plan, document)
+    flowgraphs.check(plan, len(plan.senders) >= FLOOD_SENDERS, document)
     groups.check(plan, document)
     attackers.check(plan, document)
     notes += [*attackers.notes(plan), *exchanges.notes(plan), *grouping.notes(plan)]
     notes += dict.fromkeys(
         [
+            *own_keys.notes(plan),
             *sources.notes,
             *caveats(plan, sources.traces),
             *pricing.notes(plan),

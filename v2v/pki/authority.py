@@ -41,9 +41,14 @@ def issue(
     hours: int,
     permissions: tuple[int, bytes],
     region: tuple[float, float, int] | None = None,
+    own_key: bytes | None = None,
 ) -> Holder:
-    """Make a key pair and certify it. Without an issuer, the certificate signs itself."""
-    secret_key, public_key = algorithm.generate()
+    """Certify a new key pair, or an ECDSA `own_key`. Without an issuer, it signs for itself."""
+    if own_key:
+        assert isinstance(algorithm, Ecdsa)
+        secret_key, public_key = own_key, algorithm.public_key(own_key)
+    else:
+        secret_key, public_key = algorithm.generate()
     both, second_key = algorithm if isinstance(algorithm, Hybrid) else None, b""
     if both:
         algorithm = both.classical
@@ -113,7 +118,13 @@ def vehicle_validity_ns(enrolled_ns: int) -> tuple[int, int]:
     return start_ns, start_ns + _VEHICLE_HOURS * 3600 * SECOND
 
 
-def enrol(algorithm: Algorithm, secrets: Files, now_ns: int, enrolment: Enrolment) -> Files:
+def enrol(
+    algorithm: Algorithm,
+    secrets: Files,
+    now_ns: int,
+    enrolment: Enrolment,
+    own_key: bytes | None = None,
+) -> Files:
     issuer = secrets[ISSUER], secrets[SECRET_KEY]
     if set(enrolment.psids) != {BSM_PSID}:
         _require_general(issuer[0])
@@ -139,7 +150,7 @@ def enrol(algorithm: Algorithm, secrets: Files, now_ns: int, enrolment: Enrolmen
             for j, one in enumerate(identities)
         ]
     else:
-        holders = [issue(algorithm, issuer, one, *terms) for one in identities]
+        holders = [issue(algorithm, issuer, one, *terms, own_key) for one in identities]
     files = {ISSUER: issuer[0]}
     for pseudonym, holder in enumerate(holders):
         files |= zip(file_names(pseudonym), holder, strict=True)

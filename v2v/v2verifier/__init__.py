@@ -1,1 +1,1 @@
-"""Reads V2Verifier's configurations as fleets."""
+"""V2Verifier's configurations, and the bytes that its flowgraphs take and give."""
