@@ -32,7 +32,7 @@ _GONE = {
 
 def translate(given: Sequence[str], valued: Collection[str], has_gui: bool) -> list[str]:
     """`valued` are our options that take a value, which is never one of the old words."""
-    rest, args = list(given), []
+    rest, args = list(given), list[str]()
     while rest:
         if (word := rest.pop(0)) == "--":
             return [*args, word, *rest]

@@ -1,6 +1,7 @@
 """V2Verifier's commands, and `v2v import`."""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,7 +14,7 @@ from v2v.errors import InputError
 from v2v.text import printable
 
 _PANEL = "Coming from V2Verifier"
-_ROLES = {"transmitter": runs.remote, "receiver": runs.local}
+_ROLES: dict[str, Callable[..., None]] = {"transmitter": runs.remote, "receiver": runs.local}
 _ANY_ROLE = (*_ROLES, "remote", "local")
 _RAW = {"ignore_unknown_options": True, "allow_extra_args": True}
 
