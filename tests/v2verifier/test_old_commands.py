@@ -16,7 +16,7 @@ def asks(lab, monkeypatch):
     monkeypatch.setattr(runs, "_run", lambda *args: calls.append(args))
 
     def asks(line):
-        V2V.main(line.split(" "), standalone_mode=False)
+        V2V.main(line.split(), standalone_mode=False)
         asks.plan, request, gui = calls.pop()
         link = asks.plan.fleet.link
         kind = "test" if link.carries_payloads and not link.feeds_flowgraph else link.kind
@@ -85,7 +85,10 @@ def test_the_configuration_is_found_from_the_build_folder(asks, lab, monkeypatch
         ("transmitter --set link.local_address=:0", "give the flowgraph's port"),
         ("transmitter --set vehicles.vehicle1.attack=flood", "must not reach the open air"),
         ("transmitter --test --set vehicles.vehicle1.attack=replay", "a copy from its original"),
-        ("run dsrc --set queries={} --set vehicles=[{role:\trsu},{}]", "need their own"),
+        (
+            "run dsrc --set queries={} --set vehicles=[{},{}] --set vehicles.0.role=rsu",
+            "need their own",
+        ),
     ],
 )
 def test_what_is_not_offered_is_explained(asks, line, message):

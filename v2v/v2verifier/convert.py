@@ -125,9 +125,9 @@ def _attack(done: Conversion, config: Config) -> tuple[int, dict[str, Any]]:
 
 
 def _summary(done: Conversion, config: Config, count: int, how: str) -> str:
-    who = "1 remote vehicle sends" if count == 1 else f"{count:,} remote vehicles send"
+    who = "1 remote vehicle" if count == 1 else f"{count:,} remote vehicles"
     read_as = f"{config.path.name} is read as V2Verifier {done.release}'s"
-    return f"{read_as}: {who} with {done.scheme} at 10 Hz, {how}."
+    return f"{read_as}, and asks for {who} to send with {done.scheme} at 10 Hz, {how}."
 
 
 def _require(config: Config, key: str, needed: list[str], others: list[str]) -> None:
