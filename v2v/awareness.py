@@ -30,6 +30,9 @@ class CamBeacon(Beacon):
         self._detected_ns: int | None = None
         self._events = self._packets = 0
 
+    def is_lost(self, now_ns: int) -> bool:
+        return not self._in_danger and super().is_lost(now_ns)
+
     def take(self, now_ns: int) -> Message:
         if self._in_danger:
             motion, self._in_danger = self._in_danger, None

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from math import hypot, radians
+from math import hypot, isnan, radians
 from random import Random
 from typing import NamedTuple
 
@@ -52,6 +52,7 @@ class Beacon:
         self.end_ns = end_ns
         self.interval_ns = INTERVAL_NS  # Congestion control may lengthen it.
         self.pseudonym = self.shift = 0
+        self.is_live: bool = getattr(path, "is_live", False)
         self._path = path
         self._start_ns = start_ns
         self._random = random
@@ -70,6 +71,10 @@ class Beacon:
         self._count = self._random.randrange(128)
         self.header = self._header._replace(pseudonym=self.pseudonym, shift=self.shift)
         self._changed = motion
+
+    def is_lost(self, now_ns: int) -> bool:
+        """Whether a live path has no fix, without which there is nothing true to send."""
+        return isnan(self._path.at((now_ns - now_ns % MS - self._start_ns) / SECOND).lat_deg)
 
     def fix(self, now_ns: int) -> tuple[int, Motion]:
         """A fix is taken on the millisecond, which is all that a message can say."""

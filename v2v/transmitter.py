@@ -26,6 +26,7 @@ class Transmitter:
         self.addresses = [source.address]  # The latest, then the one before.
         self._source, self._session = source, session
         self._padding_bytes, self._write = padding_bytes, stack.write
+        self._live = source if isinstance(source, Beacon) and source.is_live else None
         self._sequence = 0
         self._owed: tuple[Closing, int] | None = None  # With its PSID, while it may be replaced.
         self._closing: deque[tuple[int, bytes]] = deque()  # Frames, and when each may go.
@@ -59,6 +60,11 @@ class Transmitter:
         if self._closing and self._closing[0][0] <= now_ns:
             return [self._closing.popleft()[1]], None
         source, session = self._source, self._session
+        if self._live and self._live.is_lost(now_ns):
+            counters["no_fix"] += 1 + source.schedule_next(now_ns)
+            self._message_ns = self._next_message_ns()
+            self._close()
+            return [], None
         kind, payload, header, motion, temporary_id, critical, signed = source.take(now_ns)
         if signed:
             scheme, step, sign_ns, modelled = signed[0], Step(pdus=signed[1]), 0, False

@@ -82,7 +82,8 @@ def _driven(file: Path) -> Iterator[_Row]:
 
 def _floating(file: Path, coordinates: str | None) -> Iterator[_Row]:
     """The file's own points and times, in its order."""
-    from v2v.mobility.floating import DEFAULT_ORIGIN, Frame, open_data
+    from v2v.mobility.floating import Frame, open_data
+    from v2v.mobility.reading import DEFAULT_ORIGIN
 
     with open_data(file, coordinates) as data:
         frame = Frame(data.in_degrees, data.first, DEFAULT_ORIGIN)

@@ -60,7 +60,7 @@ def bulk(plan: Plan) -> Iterator[str]:
         )
 
 
-def caveats(plan: Plan, traces: Mapping[str, Trace]) -> Iterator[str]:
+def caveats(plan: Plan, traces: object = None) -> Iterator[str]:
     fleet = plan.fleet
     if not (plan.listeners or fleet.group_leader):
         yield "No vehicle has `role: local`, so nothing is received."
@@ -71,10 +71,6 @@ def caveats(plan: Plan, traces: Mapping[str, Trace]) -> Iterator[str]:
             yield f"`traffic.observed` is {traffic.observed:,}, but there are only {found:,}."
     if not plan.senders and fleet.link.kind != "replay":
         yield "No vehicle transmits."
-    for path, trace in traces.items():
-        yield from trace.notes
-        if trace.times_s[-1] < fleet.duration_s:
-            yield f"{Path(path).name} ends at {trace.times_s[-1]:g} s, and its vehicle stops there."
     for vehicle in fleet.vehicles:
         if (vehicle.enters_s or 0) >= fleet.duration_s:
             yield f"{vehicle.name} would enter at {vehicle.enters_s:g} s, after the run."

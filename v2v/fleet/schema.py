@@ -4,7 +4,7 @@ import itertools
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from v2v.beacon import PseudonymRule
 from v2v.fleet.attack import Attack
@@ -20,7 +20,8 @@ from v2v.fleet.section import Seconds, Section, Speed, Versioned, beside, one_of
 from v2v.fleet.thresholds import Limits
 from v2v.fleet.traffic import Begin, Traffic
 from v2v.mobility.fcd import is_sumo
-from v2v.mobility.reading import COORDINATES
+from v2v.mobility.live import gpsd_address, names_gpsd
+from v2v.mobility.reading import COORDINATES, SCREEN
 from v2v.pki.revocation import MAX_PSEUDONYMS
 from v2v.policy.baseline import Terms
 from v2v.policy.hardened import MIN_BURST
@@ -36,6 +37,12 @@ def _printable(name: str) -> str:
     if not 0 < len(name) <= MAX_NAME or printable(name) != name:
         raise ValueError(f"a name has 1 to {MAX_NAME} characters, none a control character.")
     return name
+
+
+def _file_or_gpsd(value: str, info: ValidationInfo) -> str:
+    if names_gpsd(value):
+        return "gpsd://{}:{}".format(*gpsd_address(value))
+    return beside(Path.is_file)(value, info)
 
 
 Name = Annotated[str, AfterValidator(_printable)]
@@ -97,7 +104,7 @@ class Vehicle(Section):
     enters_s: Seconds | None = None
     leaves_s: Seconds | None = None
     events: tuple[Event, ...] = ()
-    trace: Annotated[str, AfterValidator(beside(Path.is_file))] | None = None
+    trace: Annotated[str, AfterValidator(_file_or_gpsd)] | None = None
     trace_id: Annotated[str, Field(min_length=1)] | None = None
     begin_s: Begin | None = None
     trace_interval_s: float | None = Field(default=None, ge=0.001, le=3600)
@@ -148,7 +155,11 @@ class Vehicle(Section):
 
     @property
     def from_sumo(self) -> bool:
-        return bool(self.trace and is_sumo(Path(self.trace)))
+        return bool(self.trace and not self.from_gpsd and is_sumo(Path(self.trace)))
+
+    @property
+    def from_gpsd(self) -> bool:
+        return bool(self.trace and names_gpsd(self.trace))
 
     @model_validator(mode="after")
     def _comes_and_goes(self) -> Self:
@@ -159,10 +170,23 @@ class Vehicle(Section):
                 raise KeyProblem((key,), "time an attack with its `start_s` and `stop_s` instead.")
             if getattr(self, key) is not None and self.role == "rsu":
                 raise KeyProblem((key,), "a roadside unit is there throughout. Remove it.")
-        if not self.from_sumo:
-            for key in ("trace_id", "begin_s"):
+        return self
+
+    @model_validator(mode="after")
+    def _suits_its_trace(self) -> Self:
+        if self.from_gpsd or not self.trace:
+            for key in ("trace_id", "begin_s", "coordinates", "trace_interval_s"):
                 if getattr(self, key) is not None:
-                    raise KeyProblem((key,), "this is for a `trace` from SUMO. Remove it.")
+                    raise KeyProblem((key,), "this is for a `trace` from a file. Remove it.")
+            for key in ("count", "events", "enters_s") if self.trace else ():
+                if getattr(self, key) != Vehicle.model_fields[key].default:
+                    raise KeyProblem((key,), "gpsd follows one real vehicle as it is. Remove it.")
+        elif not self.from_sumo:
+            return self
+        elif self.trace_interval_s:
+            raise KeyProblem(("trace_interval_s",), "SUMO's data has its own times. Remove it.")
+        elif COORDINATES.get(self.coordinates or "") == SCREEN:
+            raise KeyProblem(("coordinates",), "SUMO writes metres or degrees. Choose one of those.")
         elif self.count > 1:
             raise KeyProblem(("count",), "SUMO's data says how many vehicles there are. Remove it.")
         elif self.attack and not self.trace_id:

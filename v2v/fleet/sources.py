@@ -7,13 +7,13 @@ from pathlib import Path
 from v2v import geo
 from v2v.fleet import manoeuvres, roads
 from v2v.fleet.document import Document
+from v2v.fleet.recorded import Drives
 from v2v.fleet.schema import Fleet, Vehicle
 from v2v.fleet.traffic import Traffic
 from v2v.mobility.course import Course, follow
 from v2v.mobility.files import read
-from v2v.mobility.floating import DEFAULT_ORIGIN
 from v2v.mobility.lanes import Trip
-from v2v.mobility.reading import DEGREES, ONLY
+from v2v.mobility.reading import DEFAULT_ORIGIN
 from v2v.mobility.trace import Trace
 from v2v.mobility.tracks import Window, record
 
@@ -21,8 +21,7 @@ from v2v.mobility.tracks import Window, record
 class Sources:
     def __init__(self, fleet: Fleet, document: Document) -> None:
         self._fleet, self._document = fleet, document
-        named = {v.trace: v for v in fleet.vehicles if v.trace and not v.from_sumo}
-        readings = {p: read(Path(p), v.coordinates, v.trace_interval_s) for p, v in named.items()}
+        self._drives = Drives(fleet, document)
         # By id, where None stands for all the others.
         self._wanted: dict[Window, set[str | None]] = {}
         for vehicle in fleet.vehicles:
@@ -34,18 +33,20 @@ class Sources:
             window: record(window, None if None in ids else frozenset(filter(None, ids)))
             for window, ids in self._wanted.items()
         }
-        self.notes = [note for one in recordings.values() for note in one.notes]
-        starts = [one.first for one in readings.values() if one.coordinates == DEGREES]
-        starts += [one.start for one in recordings.values() if one.start]
+        self._notes = [note for one in recordings.values() for note in one.notes]
+        starts = self._drives.starts + [one.start for one in recordings.values() if one.start]
         self.origin = fleet.origin or next(iter(starts), DEFAULT_ORIGIN)
-        self.traces = {path: one.traces(self.origin)[ONLY] for path, one in readings.items()}
-        for path, trace in self.traces.items():
-            trace.notes = [f"{Path(path).name}: {n}." for n in readings[path].notes + trace.notes]
+        self._drives.place(self.origin)
+        self.traces = ()  # Nothing reads this.
         self._trips: dict[tuple[Window, str | None], list[Trip]] = {}
         for window, recording in recordings.items():
             for vehicle_id, trip in recording.trips(self.origin):
                 owner = vehicle_id if vehicle_id in self._wanted[window] else None
                 self._trips.setdefault((window, owner), []).append(trip)
+
+    @property
+    def notes(self) -> list[str]:
+        return self._notes + self._drives.notes
 
     def _window(self, user: Vehicle | Traffic) -> Window:
         file, fleet = user.trace if isinstance(user, Vehicle) else user.file, self._fleet
@@ -64,13 +65,17 @@ class Sources:
             for name, path, from_s, to_s in self._recorded(vehicle, index):
                 yield Trip(name, follow(path, script), from_s, to_s)
             return
-        course: Course | Trace
         if vehicle.trace:
-            course = self.traces[vehicle.trace]
-        else:
-            assert vehicle.start_m
-            start = geo.move(*self.origin, *vehicle.start_m)
-            course = Course(start, vehicle.speed_mps or 0.0, vehicle.heading_deg or 0.0, script)
+            for suffix, path, from_s, to_s in self._drives.trips(vehicle, index):
+                name = f"{vehicle.name}-{suffix}" if suffix else str(vehicle.name)
+                # An attack has a timetable of its own.
+                stay_s = () if vehicle.attack else (max(from_s, enters_s), min(to_s, leaves_s))
+                if not stay_s or stay_s[0] < stay_s[1]:
+                    yield Trip(name, follow(path, script), *stay_s)
+            return
+        assert vehicle.start_m
+        start = geo.move(*self.origin, *vehicle.start_m)
+        course = Course(start, vehicle.speed_mps or 0.0, vehicle.heading_deg or 0.0, script)
         for place in range(vehicle.count):
             name = f"{vehicle.name}-{place + 1}" if vehicle.count > 1 else str(vehicle.name)
             yield Trip(name, follow(course, script, place * vehicle.spacing_m), enters_s, leaves_s)

@@ -19,6 +19,7 @@ from v2v.log import folder
 from v2v.log.reach import SURVEY_NS, Survey
 from v2v.log.reader import Span
 from v2v.mobility.lanes import LanePath
+from v2v.mobility.live import LivePath
 from v2v.model import MS, NEVER, SECOND, Motion
 from v2v.policy.threats import Detector
 from v2v.text import cell
@@ -180,6 +181,9 @@ def _find(everyone: Sequence[Body], end_ns: int) -> Iterator[Span]:
 
 def write_truth(run: Path, bodies: Iterable[Body], elapsed_s: float) -> None:
     """Whole or not at all, since a part of it would pass for a run with fewer threats."""
+    bodies = list(bodies)
+    if any(isinstance(one.member.path, LivePath) for one in bodies):
+        return  # Nobody knows the truth of a road trial.
     partial = (run / folder.THREATS).with_suffix(".partial")
     with partial.open("w", encoding="utf-8") as file:
         table = csv.writer(file, lineterminator="\n")
@@ -196,9 +200,10 @@ def members_of(fleets: Iterable[Mapping[str, Any]]) -> Sequence[Member] | None:
         for fleet in fleets:
             path.write_text(yaml.safe_dump(dict(fleet)), "utf-8")
             try:
-                return load(str(path), []).members
+                members = load(str(path), []).members
             except InputError:
                 continue
+            return None if any(isinstance(m.path, LivePath) for m in members) else members
     return None
 
 

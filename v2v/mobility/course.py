@@ -13,7 +13,6 @@ from v2v.mobility import indicators
 from v2v.mobility.indicators import Span
 from v2v.mobility.road import Bend, Road, lane_change
 from v2v.mobility.speed import Odometer, SpeedChange
-from v2v.mobility.trace import Trace, TracePath
 from v2v.model import Motion, Path
 
 LEFT, RIGHT = 1, -1
@@ -86,12 +85,10 @@ class CoursePath:
         )
 
 
-def follow(course: Course | Trace | Path, script: Script, behind_m: float = 0.0) -> Path:
+def follow(course: Course | Path, script: Script, behind_m: float = 0.0) -> Path:
     """The path of a vehicle this far behind the first, with its signals and flags."""
     path: Path
-    if isinstance(course, Trace):
-        path, manoeuvres = TracePath(course, behind_m), []
-    elif isinstance(course, Course):
+    if isinstance(course, Course):
         path, manoeuvres = CoursePath(course, behind_m), list(course.manoeuvres(behind_m))
     else:
         path, manoeuvres = course, []

@@ -12,10 +12,9 @@ from v2v.errors import InputError
 from v2v.mobility import fcd, sumo
 from v2v.mobility.fcd import Point, Reader, Step
 from v2v.mobility.lanes import Map
+from v2v.mobility.reading import FAR_M
 
-DEFAULT_ORIGIN = (43.0846, -77.6743)
 _SAMPLE_POINTS, _SAMPLE_STEPS = 10_000, 3_000
-_FAR_M = 50_000  # Beyond this, metres are a projection's and do not start near the roads.
 _MAX_SKEW_DEG, _MIN_SKEW_DEG, _MIN_SKEW_M = 6.0, 0.1, 100.0
 
 Move = tuple[float, Point, Point]  # A vehicle's successive points, and the time between them.
@@ -52,7 +51,7 @@ class Frame:
 
 
 def is_far(point: Point) -> bool:
-    return max(abs(point.x), abs(point.y)) > _FAR_M
+    return max(abs(point.x), abs(point.y)) > FAR_M
 
 
 def _on_earth(point: Point) -> bool:

@@ -1,18 +1,21 @@
 """What was read from a trace file, before it is put on the map."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from v2v.errors import InputError
+from v2v.mobility.fixes import Fix, TooFastError
 from v2v.mobility.lanes import Map
-from v2v.mobility.trace import Fix, Trace
+from v2v.mobility.trace import Trace
 
 DEGREES, METRES, SCREEN = "degrees", "metres", "screen"
 COORDINATES = {DEGREES: DEGREES, METRES: METRES, "meters": METRES, SCREEN: SCREEN, "pixels": SCREEN}
 DEFAULT_ORIGIN = (43.0846, -77.6743)
 FAR_M = 50_000  # Beyond this, metres are a projection's and do not start near the roads.
 MAX_POINTS = 2_000_000
+_MAX_NOTES = 8
 ONLY = ""  # The id of a file's vehicle, where it names none.
 
 Place = tuple[float, float]
@@ -32,6 +35,8 @@ class Reading:
     vehicles: dict[str, list[Fix]] = field(default_factory=dict)
     coordinates: str = DEGREES
     notes: list[str] = field(default_factory=list)
+    keeps_times: bool = False
+    if_too_fast: str = "Check its times and its positions."
 
     def error(self, problem: str, line: int | None = None) -> InputError:
         return InputError(f"{self.path}{f', line {line}' if line else ''}: {problem}")
@@ -57,5 +62,23 @@ class Reading:
                     Fix(time_s, *plane.place(east - east_m, north - north_m), *rest)
                     for time_s, north, east, *rest in fixes
                 ]
-            traces[vehicle] = Trace(fixes)
+            try:
+                traces[vehicle] = Trace(fixes)
+            except TooFastError as error:
+                raise self.error(f"{error}. {self.if_too_fast}") from None
         return traces
+
+    def zero_s(self, traces: Mapping[str, Trace]) -> float:
+        """Where on the file's clock the times of `v2v trace` count from."""
+        return 0.0 if self.keeps_times else min(trace.start_s for trace in traces.values())
+
+    def remarks(self, traces: Mapping[str, Trace]) -> list[str]:
+        """How it was read, and what was repaired."""
+        notes = [
+            f"{vehicle}: {note}" if len(traces) > 1 else note
+            for vehicle, trace in traces.items()
+            for note in trace.notes
+        ]
+        if len(notes) > _MAX_NOTES:
+            notes[_MAX_NOTES:] = [f"{len(notes) - _MAX_NOTES:,} more such notes are left out"]
+        return [f"{self.path.name}: {note}." for note in self.notes + notes]

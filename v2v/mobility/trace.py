@@ -1,78 +1,94 @@
-"""A recorded drive as a path: gaps in the fixes are filled, and positions interpolated."""
+"""A recorded drive as a path: what the fixes lack is derived, and positions are interpolated."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from math import atan2, cos, degrees, hypot, radians, sin
-from typing import NamedTuple
+from statistics import median_low
 
 from v2v import geo
+from v2v.mobility.fixes import MAX_SPEED_MPS, STILL_M, counted, repair
+from v2v.mobility.fixes import Fix as Fix
 from v2v.model import Motion
 
-# Where the clock jumps back, the vehicle drives to the next fix at no less than this speed.
-_BRIDGE_MPS = 10.0
-# Fixes this close together say nothing about heading.
-_STILL_M = 0.05
-
-
-class Fix(NamedTuple):
-    """One point as a file gives it."""
-
-    unix_s: float
-    lat_deg: float
-    lon_deg: float
-    elevation_m: float | None = None
-    speed_mps: float | None = None
-    heading_deg: float | None = None
+_GAP_S = 5.0
+_RAMP_S = 15.0  # From a motorway's speed to rest, this is gentle braking.
+_TURN_S, _JITTER_M = 2.0, 5.0  # It turns to cross a gap, unless that is this short.
+_MOVING_MPS = 2.0  # Below this, a receiver's wandering outweighs the vehicle's moves.
+_ASTRAY_DEG = 30.0
+_SPEED_RATIOS = 0.7, 1.4
 
 
 class Trace:
-    def __init__(self, fixes: Sequence[Fix]) -> None:
-        kept = [fixes[0], *(b for a, b in pairwise(fixes) if b.unix_s != a.unix_s)]
-        steps = [geo.between(*a[1:3], *b[1:3]) for a, b in pairwise(kept)]
-        lengths_m = [hypot(*step) for step in steps]
-        gaps_s = [b.unix_s - a.unix_s for a, b in pairwise(kept)]
-        self.notes = []
-        if repeats := len(fixes) - len(kept):
-            self.notes.append(f"{repeats} fixes repeat the time before them and are left out")
-        if jumps := [index for index, gap_s in enumerate(gaps_s) if gap_s < 0]:
-            self.notes.append(
-                f"time jumps back after fix {jumps[0] + 1}, so the vehicle drives straight on "
-                "to the next fix and later times are shifted"
-            )
-        for index in jumps:
-            speed_mps = max(kept[index + 1].speed_mps or 0.0, _BRIDGE_MPS)
-            gaps_s[index] = max(0.1, lengths_m[index] / speed_mps)
+    """Time 0 is its first point, which is at `start_s` on the file's clock."""
 
-        self.times_s = list(accumulate(gaps_s, initial=0.0))
+    def __init__(self, fixes: Sequence[Fix]) -> None:
+        self.notes: list[str] = []
+        fixes = repair(fixes, self.notes)
+        steps = [geo.between(a[1], a[2], b[1], b[2]) for a, b in pairwise(fixes)]
+        lengths_m = [hypot(*step) for step in steps]
+        self.start_s = fixes[0].unix_s
+        self.times_s = [round(fix.unix_s - self.start_s, 6) for fix in fixes]
         self.distances_m = list(accumulate(lengths_m, initial=0.0))
+        spans_s = [max(1e-6, b - a) for a, b in pairwise(self.times_s)]
+        paces = [length_m / span_s for length_m, span_s in zip(lengths_m, spans_s, strict=True)]
+        moving = [index for index, pace_mps in enumerate(paces) if pace_mps > _MOVING_MPS]
+        speeds_mps = self._speeds_mps([fix.speed_mps for fix in fixes], paces, spans_s, moving)
+        headings_deg = self._headings_deg([fix.heading_deg for fix in fixes], steps, moving)
         self.points = [
-            Motion(time_s, *fix[1:4], self._speed_mps(fix, index), heading_deg)
-            for index, (fix, time_s, heading_deg) in enumerate(
-                zip(kept, self.times_s, _headings_deg(kept, steps), strict=True)
+            Motion(time_s, fix[1], fix[2], fix[3], speed_mps, heading_deg)
+            for time_s, fix, speed_mps, heading_deg in zip(
+                self.times_s, fixes, speeds_mps, headings_deg, strict=True
             )
         ]
+        wide_s = max(_GAP_S, 3 * median_low(spans_s or [0.0]))
+        if gaps := [gap for gap in zip(spans_s, self.times_s, strict=False) if gap[0] > wide_s]:
+            longest = "{:,.0f} s from {:,.0f} s".format(*max(gaps))
+            self.notes.append(
+                f"the vehicle drives straight across {counted(len(gaps), 'gap')}, the longest of "
+                + longest
+            )
 
-    def _speed_mps(self, fix: Fix, index: int) -> float:
-        if fix.speed_mps is not None:
-            return fix.speed_mps
-        before, after = max(0, index - 1), min(len(self.times_s) - 1, index + 1)
-        span_s = self.times_s[after] - self.times_s[before]
-        return (self.distances_m[after] - self.distances_m[before]) / span_s if span_s else 0.0
+    def _speeds_mps(
+        self, said: list[float | None], paces: list[float], spans_s: list[float], moving: list[int]
+    ) -> list[float]:
+        """As reported, or else from the moves on each side, of which the briefer counts more."""
+        if not paces:
+            return [said[0] or 0.0]
+        ratios = [speed / paces[at] for at in moving if (speed := said[at]) is not None]
+        if ratios and not any(said):
+            self.notes.append("its speeds are all 0 though it moves, so they are derived")
+            said = [None] * len(said)
+        elif ratios and not _SPEED_RATIOS[0] < (ratio := median_low(ratios)) < _SPEED_RATIOS[1]:
+            self.notes.append(f"its speeds are {ratio:.2g} times what its positions and times imply")
+        sides = pairwise(zip(paces, spans_s, strict=True))
+        between = ((a * b_s + b * a_s) / (a_s + b_s) for (a, a_s), (b, b_s) in sides)
+        return [
+            min(derived, MAX_SPEED_MPS) if speed is None else speed
+            for speed, derived in zip(said, [paces[0], *between, paces[-1]], strict=True)
+        ]
+
+    def _headings_deg(
+        self, said: list[float | None], steps: list[tuple[float, float]], moving: list[int]
+    ) -> list[float]:
+        """As reported, or else towards the next fix. A standing vehicle keeps its heading."""
+        bearings = [degrees(atan2(*step)) if hypot(*step) > STILL_M else None for step in steps]
+        errors_deg = [
+            abs(geo.wrap(heading - bearing))
+            for at in moving
+            if (heading := said[at]) is not None and (bearing := bearings[at]) is not None
+        ]
+        if errors_deg and not any(said) and max(errors_deg) > _ASTRAY_DEG:
+            self.notes.append("its headings are all 0 wherever it goes, so they are derived")
+            said = [None] * len(said)
+        elif errors_deg and (error_deg := median_low(errors_deg)) > _ASTRAY_DEG:
+            self.notes.append(f"its headings are {error_deg:.0f} degrees off the way that it moves")
+        known = [b if a is None else a for a, b in zip(said, [*bearings, None], strict=True)]
+        latest = next((heading for heading in known if heading is not None), 0.0)
+        return [(latest := latest if heading is None else heading) % 360 for heading in known]
 
 
-def _headings_deg(fixes: Sequence[Fix], steps: Sequence[tuple[float, float]]) -> list[float]:
-    """As reported, or else towards the next fix. A standing vehicle keeps its heading."""
-    bearings = [degrees(atan2(*step)) if hypot(*step) > _STILL_M else None for step in steps]
-    known = [
-        bearing if fix.heading_deg is None else fix.heading_deg
-        for fix, bearing in zip(fixes, [*bearings, None], strict=True)
-    ]
-    latest = next((heading for heading in known if heading is not None), 0.0)
-    return [(latest := latest if heading is None else heading) % 360 for heading in known]
-
-
-def _blend(a: Motion, b: Motion, share: float) -> Motion:
+def blend(a: Motion, b: Motion, share: float) -> Motion:
     span_s, turn_deg = b.time_s - a.time_s, geo.wrap(b.heading_deg - a.heading_deg)
     elevation_m = a.elevation_m
     if elevation_m is not None and b.elevation_m is not None:
@@ -89,14 +105,45 @@ def _blend(a: Motion, b: Motion, share: float) -> Motion:
     )
 
 
+def _across(a: Motion, b: Motion, length_m: float, time_s: float) -> tuple[Motion, float]:
+    """In a gap, and how far along. The speed eases to one that arrives on time, and back."""
+    span_s, ends_mps = b.time_s - a.time_s, (a.speed_mps + b.speed_mps) / 2
+    ramp_s = max(1e-3, min(_RAMP_S, span_s / 2, length_m / ends_mps if ends_mps else span_s))
+    cruise_mps = max(0.0, length_m - ends_mps * ramp_s) / (span_s - ramp_s)
+    # The second half mirrors the first.
+    end, side = (a, 1) if time_s - a.time_s < span_s / 2 else (b, -1)
+    away_s = abs(time_s - end.time_s)
+    eased = min(1.0, away_s / ramp_s)
+    gain_mps = cruise_mps - end.speed_mps
+    away_m = (end.speed_mps + gain_mps * eased / 2) * eased * ramp_s
+    away_m += cruise_mps * max(0.0, away_s - ramp_s)
+    share = min(1.0, away_m / length_m) if length_m else 0.0
+    share = share if side > 0 else 1 - share
+    here = blend(a, b, share)
+    heading_deg = here.heading_deg
+    if length_m > _JITTER_M:
+        bearing_deg = degrees(atan2(*geo.between(*a[1:3], *b[1:3])))
+        turn_deg = geo.wrap(bearing_deg - end.heading_deg) * min(1.0, away_s / _TURN_S)
+        heading_deg = (end.heading_deg + turn_deg) % 360
+    speed_mps, accel_mps2 = end.speed_mps + gain_mps * eased, side * gain_mps / ramp_s * (eased < 1)
+    return Motion(time_s, *here[1:4], speed_mps, heading_deg, accel_mps2), share
+
+
 class TracePath:
     """A vehicle on a trace, or `behind_m` after that one along the road. It parks at the end."""
 
-    def __init__(self, trace: Trace, behind_m: float = 0.0) -> None:
+    def __init__(self, trace: Trace, behind_m: float = 0.0, starts_s: float = 0.0) -> None:
+        """`starts_s` is when in the run it is at the trace's first point."""
         self._trace = trace
         self._behind_m = behind_m
+        self._starts_s = starts_s
 
     def at(self, time_s: float) -> Motion:
+        if self._starts_s:
+            return self._at(time_s - self._starts_s)._replace(time_s=time_s)
+        return self._at(time_s)
+
+    def _at(self, time_s: float) -> Motion:
         trace = self._trace
         index = bisect_right(trace.times_s, time_s)
         if index == 0:
@@ -107,9 +154,12 @@ class TracePath:
             distance_m = trace.distances_m[-1]
         else:
             a, b = trace.points[index - 1 : index + 1]
-            share = (time_s - a.time_s) / (b.time_s - a.time_s)
-            leader = _blend(a, b, share)
             start_m, end_m = trace.distances_m[index - 1 : index + 1]
+            if b.time_s - a.time_s > _GAP_S:
+                leader, share = _across(a, b, end_m - start_m, time_s)
+            else:
+                share = (time_s - a.time_s) / (b.time_s - a.time_s)
+                leader = blend(a, b, share)
             distance_m = start_m + (end_m - start_m) * share
         return self._follow(leader, distance_m - self._behind_m) if self._behind_m else leader
 
@@ -123,10 +173,10 @@ class TracePath:
             lat_deg, lon_deg = geo.move(here.lat_deg, here.lon_deg, east_m, north_m)
             here = here._replace(lat_deg=lat_deg, lon_deg=lon_deg)
         else:
-            index = bisect_left(trace.distances_m, distance_m)
+            index = min(bisect_left(trace.distances_m, distance_m), len(trace.points) - 1)
             start_m, end_m = trace.distances_m[index - 1 : index + 1]
             a, b = trace.points[index - 1 : index + 1]
-            here = _blend(a, b, (distance_m - start_m) / (end_m - start_m))
+            here = blend(a, b, (distance_m - start_m) / (end_m - start_m))
             turn_deg = geo.wrap(b.heading_deg - a.heading_deg)
             here = here._replace(yaw_rate_dps=turn_deg / (end_m - start_m) * leader.speed_mps)
         return here._replace(

@@ -6,6 +6,7 @@ the rules themselves are in native/python/src/threats.rs.
 """
 
 from dataclasses import dataclass
+from math import isnan
 
 from v2v import geo
 from v2v._native.geometry import Rules, Viewpoint
@@ -38,6 +39,10 @@ class Thresholds:
     lcw_s: float = 3.0
 
 
+def _nothing(bsm: Bsm, /) -> None:
+    return None
+
+
 class Detector:
     def __init__(self, thresholds: Thresholds) -> None:
         self._rules = Rules(thresholds, VEHICLE_LENGTH_M)
@@ -54,7 +59,9 @@ class Detector:
         """The first application that applies. A BSM without a position is no threat."""
         if ego is not self._ego:
             self._ego = ego
-            self._claimed = self._look_from(ego.motion, ego.time_ns % (60_000 * MS) / MS).claimed
+            view = self._look_from(ego.motion, ego.time_ns % (60_000 * MS) / MS)
+            # Nor is anything a threat to a vehicle that has lost its fix.
+            self._claimed = _nothing if isnan(ego.motion.lat_deg) else view.claimed
         found = self._claimed(bsm)
         return None if found is None else Threat(*found)
 
