@@ -16,7 +16,7 @@ from v2v.errors import InputError
 from v2v.fleet.document import Document
 from v2v.fleet.resolve import load, resolve
 from v2v.mobility import fcd, tracks
-from v2v.mobility.floating import DEFAULT_ORIGIN
+from v2v.mobility.reading import DEFAULT_ORIGIN
 
 CAR = '<vehicle id="{}" x="{}" y="0" angle="90" speed="10"/>'
 

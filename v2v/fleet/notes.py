@@ -1,7 +1,6 @@
 """What a reader of a fleet's results should know about it."""
 
-from collections.abc import Iterator, Mapping
-from pathlib import Path
+from collections.abc import Iterator
 
 from v2v import phys, registry
 from v2v.beacon import INTERVAL_NS
@@ -9,7 +8,6 @@ from v2v.fleet import attackers, manoeuvres
 from v2v.fleet.plan import Member, Plan, lists_revoke
 from v2v.fleet.schema import Fleet
 from v2v.fleet.traffic import TRAFFIC
-from v2v.mobility.trace import Trace
 from v2v.model import SECOND
 from v2v.wire import roadside
 

@@ -93,5 +93,5 @@ class Drives:
                 suffix = printable(key) if crowd else str(place + 1) * (vehicle.count > 1)
                 yield Trip(suffix, path, *stay_s)
         if not found:
-            problem = "nobody is left to follow in this part of it. `v2v trace` lists ids and times."
+            problem = "nobody is left in this part of it. `v2v trace` lists ids and times."
             raise self._document.error((*keys, "trace"), problem)

@@ -4,7 +4,14 @@ import itertools
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from v2v.beacon import PseudonymRule
 from v2v.fleet.attack import Attack
@@ -186,7 +193,9 @@ class Vehicle(Section):
         elif self.trace_interval_s:
             raise KeyProblem(("trace_interval_s",), "SUMO's data has its own times. Remove it.")
         elif COORDINATES.get(self.coordinates or "") == SCREEN:
-            raise KeyProblem(("coordinates",), "SUMO writes metres or degrees. Choose one of those.")
+            raise KeyProblem(
+                ("coordinates",), "SUMO writes metres or degrees. Choose one of those."
+            )
         elif self.count > 1:
             raise KeyProblem(("count",), "SUMO's data says how many vehicles there are. Remove it.")
         elif self.attack and not self.trace_id:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from math import inf
-from pathlib import Path
 
 from v2v import geo
 from v2v.fleet import manoeuvres, roads
@@ -11,10 +10,8 @@ from v2v.fleet.recorded import Drives
 from v2v.fleet.schema import Fleet, Vehicle
 from v2v.fleet.traffic import Traffic
 from v2v.mobility.course import Course, follow
-from v2v.mobility.files import read
 from v2v.mobility.lanes import Trip
 from v2v.mobility.reading import DEFAULT_ORIGIN
-from v2v.mobility.trace import Trace
 from v2v.mobility.tracks import Window, record
 
 

@@ -94,7 +94,7 @@ def _in_order(fixes: Sequence[Fix], notes: list[str]) -> Sequence[Fix]:
         if not (kept[-1][0] < later[0] and not kept[-1][0] <= fix[0] <= later[0]):
             kept.append(fix)
     if wrong := len(fixes) - 1 - len(kept):
-        notes.append(f"left out {counted(wrong, 'point')} whose time is not between its neighbours'")
+        notes.append(f"left out {counted(wrong, 'point')} with a time far out of turn")
     return [*kept, fixes[-1]]
 
 
@@ -145,7 +145,7 @@ def _without_strays(fixes: list[Fix], usual_mps: float, notes: list[str]) -> lis
             held = index
         kept.append(fixes[index])
     if strays := len(fixes) - len(kept):
-        notes.append(f"left out {counted(strays, 'point')} that would take a jump to reach or leave")
+        notes.append(f"left out {counted(strays, 'point')} that only a jump would reach or leave")
     return kept
 
 

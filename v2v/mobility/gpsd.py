@@ -7,8 +7,8 @@ from math import atan2, degrees, hypot
 import msgspec
 
 from v2v import geo
-from v2v.mobility.live import STALE_S, nowhere
 from v2v.mobility.fixes import MAX_SPEED_MPS, STILL_M, plausible
+from v2v.mobility.live import STALE_S, nowhere
 from v2v.model import Motion
 
 WATCH = b'?WATCH={"enable":true,"json":true};\n'

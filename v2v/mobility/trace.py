@@ -60,7 +60,7 @@ class Trace:
             self.notes.append("its speeds are all 0 though it moves, so they are derived")
             said = [None] * len(said)
         elif ratios and not _SPEED_RATIOS[0] < (ratio := median_low(ratios)) < _SPEED_RATIOS[1]:
-            self.notes.append(f"its speeds are {ratio:.2g} times what its positions and times imply")
+            self.notes.append(f"its speeds are {ratio:.2g} times what its moves imply")
         sides = pairwise(zip(paces, spans_s, strict=True))
         between = ((a * b_s + b * a_s) / (a_s + b_s) for (a, a_s), (b, b_s) in sides)
         return [
