@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from random import Random
 from statistics import median
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from v2v import registry, scenario
 from v2v._native.geometry import APPLICATIONS, DIRECTIONS, ZONES
@@ -29,27 +29,31 @@ _RATE_HZ = 10_000
 _VERIFY = f"{P256.name} verify"
 
 
-class _Count(NamedTuple):
+class Count(NamedTuple):
     verified: int
     valid: int
     cpu_ns: int
+
+
+def record(share: float, messages: int) -> Recording:
+    """One set, validly signed."""
+    attack = {"kind": "flood", "rate_hz": _RATE_HZ, "threat_share": share}
+    fleet = {
+        "duration_s": messages / _RATE_HZ,
+        "link": {"kind": "sim", "channel": {"model": "ideal"}},
+        "vehicles": [{"role": "local", **EAST}, {"attack": attack}],
+    }
+    return Recording(plan_of(fleet))
 
 
 def measure(policies: Sequence[str], messages: int, runs: int) -> Iterator[dict[str, Any]]:
     """Within a set the policies take turns, and each time is the median of the runs."""
     imx6_ns = prices_ns("imx6")[_VERIFY]
     for share in SHARES:
-        attack = {"kind": "flood", "rate_hz": _RATE_HZ, "threat_share": share}
-        vehicles = [{"role": "local", **EAST}, {"attack": attack}]
-        fleet = {
-            "duration_s": messages / _RATE_HZ,
-            "link": {"kind": "sim", "channel": {"model": "ideal"}},
-            "vehicles": vehicles,
-        }
-        recording = Recording(plan_of(fleet))
-        scopes: dict[str, Callable[[str], _Count]] = {
-            "policy": _Labelled(recording, share).time,
-            "frames": functools.partial(_from_frames, recording),
+        recording = record(share, messages)
+        scopes: dict[str, Callable[[str], Count]] = {
+            "policy": Labelled(recording).label(share).time,
+            "frames": functools.partial(from_frames, recording),
         }
         gc.freeze()
         for scope, timer in scopes.items():
@@ -73,7 +77,7 @@ def measure(policies: Sequence[str], messages: int, runs: int) -> Iterator[dict[
         gc.unfreeze()
 
 
-def _from_frames(recording: Recording, policy: str) -> _Count:
+def from_frames(recording: Recording, policy: str) -> Count:
     """The station's own clock stands still while it verifies, so no message is left unchecked."""
     member = dataclasses.replace(recording.kit.member, policy=policy)
     kit = dataclasses.replace(recording.kit, member=member)
@@ -82,13 +86,13 @@ def _from_frames(recording: Recording, policy: str) -> _Count:
         receiving = Receiving(recording, local, log, patience_ns=1)
         cpu_ns = sum(batch.path_ns for batch in receiving.time(recording.traffic))
     receiving.finish()
-    return _Count(receiving.verified, receiving.outcomes[Outcome.VALID], cpu_ns)
+    return Count(receiving.verified, receiving.outcomes[Outcome.VALID], cpu_ns)
 
 
-class _Labelled(Detector):
+class Labelled(Detector):
     """As the paper timed it: decoded BSMs, classes that are given, and a key that is known."""
 
-    def __init__(self, recording: Recording, share: float) -> None:
+    def __init__(self, recording: Recording) -> None:
         secret_key, public_key = P256.generate()
         sign, self._verify = P256.signer(secret_key), P256.verifier(public_key)
         self._ego_at_start = Ego(recording.kit.member.path.at(0), recording.start_ns)
@@ -100,14 +104,19 @@ class _Labelled(Detector):
             claim = Claim(None, [Pdu(data, 0, now_ns, None)], spdu.payload, now_ns, evidence)
             claim.bsm = Bsm.from_bytes(spdu.payload)
             self._claims.append(claim)
+        self._labels: dict[Bsm | None, Threat] = {}
+
+    def label(self, share: float) -> Self:
+        """Make that share of the messages threats, each of a random class."""
         random = Random(share)
         threats = random.sample(self._claims, round(share * len(self._claims)))
         self._labels = {claim.bsm: Threat(*random.choice(_CLASSES), 0.0) for claim in threats}
+        return self
 
     def threat(self, bsm: Bsm, ego: Ego) -> Threat | None:
         return self._labels.get(bsm)
 
-    def time(self, name: str) -> _Count:
+    def time(self, name: str) -> Count:
         policy = registry.policy(name)(Terms(random=Random(1), detector=lambda _: self))
         queue = policy.queue(lambda *_: None, Counter())
         ego, work, verified, valid = self._ego_at_start, (_VERIFY,), 0, 0
@@ -124,4 +133,4 @@ class _Labelled(Detector):
                     verdict = Verdict(taken, Outcome.VALID if good else Outcome.BAD_SIGNATURE)
                     queue.settle(Step((), (verdict,), work), now_ns)
                     verified, valid = verified + 1, valid + good
-        return _Count(verified, valid, time.process_time_ns() - started_ns)
+        return Count(verified, valid, time.process_time_ns() - started_ns)

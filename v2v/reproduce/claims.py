@@ -1,5 +1,6 @@
 """What a paper published, as its file lists it: one claim, or a table of them under one rule."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
@@ -10,6 +11,8 @@ from v2v.fleet.document import Document, Keys
 from v2v.reproduce.formula import Formula
 from v2v.reproduce.rules import Prose, Rule
 from v2v.reproduce.values import MEASURED, Basis, Value
+
+MAX_CELLS = 200
 
 Topic = Literal["result", "erratum", "weakness", "extension"]
 Rows = dict[str, tuple[str | None, ...] | None]
@@ -31,7 +34,9 @@ class Entry(Rule):
     ours: str | None = None
     basis: Basis | None = None
     unit: str = Field(default="", max_length=30)
-    topic: Topic = "result"
+    topic: MAX_CELLS = 200
+
+Topic = "result"
     note: Prose = ""
     plot: str = Field(default="", max_length=200)
     rows: Annotated[Rows, BeforeValidator(_as_rows)] = Field(default_factory=dict)
@@ -68,6 +73,8 @@ def read_claims(entries: tuple[Entry, ...], document: Document, keys: Keys) -> l
                 published = source.evaluate(known.__getitem__).number if source else None
             except ZeroDivisionError:
                 raise document.error(here, "its published value divides by zero.") from None
+            if published is not None and not math.isfinite(published):
+                raise document.error(here, "its published value is too large. Use a larger unit.")
             if published is None and (entry.is_relative or not entry.says):
                 advice = "Add it, or list above it the published values that `ours` names."
                 raise document.error((*here, "published"), f"missing. {advice}")
@@ -82,6 +89,8 @@ def read_claims(entries: tuple[Entry, ...], document: Document, keys: Keys) -> l
 
 
 def _check(entry: Entry, document: Document, keys: Keys) -> None:
+    if (len(entry.rows) or 1) * (len(entry.columns) or 1) > MAX_CELLS:
+        raise document.error(keys, f"a table of over {MAX_CELLS} values. Split it.")
     if entry.ours is None and not (entry.not_comparable and entry.basis):
         advice = "Add it, or give `not_comparable` and the `basis` of the paper's own figure."
         raise document.error((*keys, "ours"), f"missing. {advice}")

@@ -3,17 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from v2v import bundled
 from v2v.errors import InputError
-from v2v.fleet.document import Document, Keys
+from v2v.fleet.document import Document, KeyProblem, Keys
 from v2v.fleet.resolve import read_fleet, resolve
 from v2v.fleet.section import Section, Versioned
 from v2v.reproduce import measure
 from v2v.reproduce.claims import Claim, Entry, read_claims
+from v2v.reproduce.formula import Formula, number
 from v2v.reproduce.rules import Prose
 from v2v.text import choose_from
 
@@ -29,6 +30,21 @@ class Curves(Section):
     y_label: Label
     log: bool = False
     lines: dict[Label, Label] = Field(min_length=1, max_length=12)
+
+    def points(self, line: str) -> list[tuple[float, Formula]]:
+        return [(float(x), Formula(self.lines[line].replace("{x}", x))) for x in self.x]
+
+    @model_validator(mode="after")
+    def _can_be_drawn(self) -> Self:
+        for index, x in enumerate(self.x):
+            if number(x) is None:
+                raise KeyProblem(("x", index), f"`{x}` should be a number.")
+        for line in self.lines:
+            try:
+                self.points(line)
+            except ValueError as error:
+                raise KeyProblem(("lines", line), str(error)) from None
+        return self
 
 
 class Quick(Section):

@@ -37,7 +37,7 @@ class Formula:
         allowed = (ast.BinOp, ast.Name, ast.Load, *_OPERATORS)
         if not all(isinstance(node, allowed) for node in ast.walk(self._tree)):
             raise ValueError(_ADVICE)
-        self.names = [word for word in self._words if _number(word) is None]
+        self.names = [word for word in self._words if number(word) is None]
 
     def _placeholder(self, word: re.Match[str]) -> str:
         if word[0] in ("+", "-", "*", "/"):
@@ -53,16 +53,16 @@ class Formula:
                 return combine(_OPERATORS[type(node.op)], walk(node.left), walk(node.right))
             assert isinstance(node, ast.Name)
             word = self._words[int(node.id[1:])]
-            number = _number(word)
-            return look_up(word) if number is None else Value(number, MEASURED)
+            given = number(word)
+            return look_up(word) if given is None else Value(given, MEASURED)
 
         value = walk(self._tree)
         return value if self.names else dataclasses.replace(value, basis=MODELLED)
 
 
-def _number(word: str) -> float | None:
+def number(word: str) -> float | None:
     try:
-        number = float(word)
+        found = float(word)
     except ValueError:
         return None
-    return number if math.isfinite(number) else None
+    return found if math.isfinite(found) else None
