@@ -1,6 +1,9 @@
 """`v2v view`, and the `--gui` of a run."""
 
 import contextlib
+import shlex
+import signal
+import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Annotated, NamedTuple
@@ -8,6 +11,7 @@ from typing import Annotated, NamedTuple
 import typer
 
 from v2v.errors import InputError
+from v2v.text import printable
 
 GuiOption = Annotated[bool, typer.Option("--gui", "-g", help="Watch the run on a map.")]
 Port = Annotated[
@@ -30,11 +34,79 @@ class Gui(NamedTuple):
         return cls(port or 0, browser) if gui else None
 
 
+def _announce(url: str) -> None:
+    print(f"Map: {url}", flush=True)
+
+
+@contextlib.contextmanager
+def _until_stopped() -> Iterator[None]:
+    """Ctrl-C is how the map is meant to end, even where a shell has had it ignored."""
+    stops = signal.SIGINT, signal.SIGTERM
+    handlers = {number: signal.signal(number, signal.default_int_handler) for number in stops}
+    try:
+        with contextlib.suppress(KeyboardInterrupt):
+            yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+
+
 @contextlib.contextmanager
 def beside_run(gui: Gui | None) -> Iterator[Callable[[Path], None] | None]:
-    """Yields what to call once the run has a folder."""
-    yield None
+    """Yields what to call once the run has a folder. On a terminal, the map outlasts the run."""
+    if not gui:
+        yield None
+        return
+    from v2v.view import launch
+
+    with launch.listen(gui.port) as listener:
+        url, server = launch.address(listener), launch.Beside(listener, gui.browser)
+    patiently = False
+    try:
+        _announce(url)
+        server.await_start()
+        yield server.show
+        patiently = not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty())
+        if not patiently:
+            with _until_stopped():
+                print(f"The map stays at {url} until Ctrl-C.", flush=True)
+                server.wait()
+    finally:
+        server.close(patiently)
+        if server.folder:
+            print(printable(f"To see it again: v2v view {shlex.quote(str(server.folder))}"))
+
+
+def view(
+    run: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder, finished or not.")],
+    port: Port = None,
+    browser: Browser = True,
+) -> None:
+    """Watch a run on a map, with pause, seek and speed, until Ctrl-C."""
+    from v2v.view import launch
+    from v2v.view.run import Run
+    from v2v.view.server import Server
+
+    with (
+        _until_stopped(),
+        contextlib.closing(Run(run)) as opened,
+        Server(launch.listen(port or 0), opened) as server,
+    ):
+        _announce(url := launch.address(server.socket))
+        status = opened.about.status()
+        if status == "running":
+            launch.give_way(opened.about.manifest.fleet.link.kind)
+        elif status != "complete":
+            verb = "failed" if status == "failed" else f"was {status}"
+            print(printable(f"This run {verb}, so it is partial."), flush=True)
+        print("Ctrl-C stops it.", file=sys.stderr)
+        if browser:
+            launch.open_browser(url)
+        try:
+            server.serve_forever()
+        finally:
+            server.turn.acquire()  # No request may read a file that is being closed.
 
 
 def register(app: typer.Typer) -> None:
-    pass
+    app.command()(view)

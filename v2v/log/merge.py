@@ -17,6 +17,7 @@ from v2v.fleet.plan import Member
 from v2v.log import folder, group_leader, truth
 from v2v.log.capture import read_capture
 from v2v.log.ledger import Totals
+from v2v.log.merged_scene import gather_scene
 from v2v.log.reader import Row, read_rows, read_trust, received_events, sent_events
 from v2v.log.recorder import Recorder
 from v2v.log.trial import Part
@@ -59,6 +60,7 @@ def merge(parts: Sequence[Part], out: Path | None) -> Path:
             recorder.add_to_capture(str(index), frame, time_ns)
         _gather_queries(parts, recorder)
         _gather_groups(parts, recorder)
+        gather_scene(parts, recorder)
         recorder.counters = _by_host(parts, "counters")
         vehicles = [part for part in parts if part.sends or part.locals]
         status = max((part.manifest["status"] for part in vehicles), key=_STATUSES.index)
@@ -75,9 +77,9 @@ def merge(parts: Sequence[Part], out: Path | None) -> Path:
             ]
             truth.write_truth(path, bodies, recorder.manifest["elapsed_s"])
     except OSError as error:
-        raise RunError(
-            f"{path} cannot be written: {error.strerror}. Choose another --out."
-        ) from None
+        problem = f"{path} cannot be written: {error.strerror}. Choose another --out."
+        folder.mark_failed(path, problem)
+        raise RunError(problem) from None
     return path
 
 
@@ -251,7 +253,7 @@ def _describe(parts: Sequence[Part]) -> dict[str, Any]:
 
 def _common(manifest: dict[str, Any]) -> dict[str, str]:
     """The settings that should be the same on every host."""
-    fleet, own = manifest["fleet"], ("trace", "policy", "cpu")
+    fleet, own = manifest["fleet"], ("trace", "key", "policy", "cpu")
     vehicles = [{k: v for k, v in one.items() if k not in own} for one in fleet["vehicles"]]
     traffic = {k: v for k, v in fleet.get("traffic", {}).items() if k not in (*own, "file")}
     keys = "duration_s", "seed", "stack", "origin", "queries", "group_leader"

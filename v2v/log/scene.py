@@ -40,12 +40,22 @@ def _describe(member: Member) -> dict[str, Any]:
     return facts
 
 
+def as_text(vehicles: Sequence[Mapping[str, Any]], roads: Sequence[Road]) -> str:
+    content = {"format": FORMAT, "vehicles": vehicles, "roads": roads}
+    return json.dumps(content, ensure_ascii=False, separators=(",", ":")) + "\n"
+
+
+def save(run: Path, text: str) -> None:
+    partial = (run / SCENE).with_suffix(".partial")
+    partial.write_text(text, "utf-8")
+    partial.replace(run / SCENE)
+
+
 class Scene:
     """It is made before the run's clock starts, since a city's roads take a while."""
 
     def __init__(self, members: Sequence[Member], roads: Sequence[Road] = ()) -> None:
-        content = {"format": FORMAT, "vehicles": list(map(_describe, members)), "roads": roads}
-        self._text = json.dumps(content, ensure_ascii=False, separators=(",", ":")) + "\n"
+        self._text = as_text(list(map(_describe, members)), roads)
         self._coming = sorted(members, key=lambda member: member.enters_s, reverse=True)
         # The messages of the others say where they are between one second and the next.
         self._closely: list[tuple[str, Member]] = []
@@ -55,9 +65,7 @@ class Scene:
         self._count_ns = 0
 
     def open(self, run: Path, table: Callable[[str, str], Write]) -> None:
-        partial = (run / SCENE).with_suffix(".partial")
-        partial.write_text(self._text, "utf-8")
-        partial.replace(run / SCENE)
+        save(run, self._text)
         self._table, self._write = table, table(MOTION, MOTION_HEADER)
 
     def move(self, elapsed_ns: int) -> None:
