@@ -11,7 +11,7 @@ from msgspec import Meta, Struct, field
 
 from v2v.errors import InputError
 from v2v.log import folder, lock, scene
-from v2v.mobility.floating import DEFAULT_ORIGIN
+from v2v.mobility.reading import DEFAULT_ORIGIN
 from v2v.view.files import RunFiles
 
 _LISTED = 8
