@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
-from math import inf
+from math import inf, isnan
 from pathlib import Path
 from typing import Any
 
@@ -91,6 +91,8 @@ class Scene:
         for name, member in (*self._closely, *due):
             if time_s <= member.leaves_s:
                 _, lat, lon, _, speed_mps, heading_deg, *_ = member.path.at(time_s)
+                if isnan(lat):  # It has lost its fix.
+                    continue
                 rows.append(
                     f"{time_ns},{name},{lat:.7f},{lon:.7f},{heading_deg:.1f},{speed_mps:.2f}\n"
                 )

@@ -3,7 +3,7 @@
 import functools
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
-from math import inf
+from math import inf, isnan
 
 from v2v._native.log import Audience
 from v2v.model import MS, NEVER, SECOND, Path
@@ -42,7 +42,8 @@ class Whereabouts:
 
     def _find_corners(self, index: int) -> Sequence[tuple[float, float] | None]:
         time_s = index * _GRID_NS / SECOND
-        return [path.at(time_s)[1:3] if path else None for path in self._paths]
+        places = (path.at(time_s)[1:3] if path else None for path in self._paths)
+        return [None if not place or isnan(place[0]) else place for place in places]
 
     def _find_audience(self, index: int) -> tuple[int, int, Audience]:
         from_ns = self._start_ns + index * _GRID_NS
