@@ -101,7 +101,7 @@ def test_options_change_the_sweep_itself(write):
         ("grid:\n  a, b: [[1, 2]]\n  a: [1]", "a is given twice"),
         ("grid: [{a: [1]}, {b: [1]}]", "each grid varies the same keys: a"),
         ("grid:\n  a: {from: 5, to: 1}", "line 3: step: that never leads"),
-        ("grid:\n  a: {from: 1, to: 5, by: 2}", "line 3: by: a range has"),
+        ("grid:\n  a: {from: 1, to: 5, by: 2}", "line 3: by: unknown key. Choose from: from, to"),
         ("grid:\n  a: {from: 1, to: nan}", "line 3: to"),
         ("grid:\n  a: {from: 1, to: 1e15}\n  b: {from: 1, to: 1e15}", "the limit is 10,000"),
         ("grid: {a: {from: 1, to: 101}}\nrepetitions: 100", "are 10,100 runs"),

@@ -11,6 +11,7 @@ from v2v.attacks.poses import AT_ONCE, WITH_ITS_KEY
 from v2v.beacon import INTERVAL_NS
 from v2v.fleet.attack import Attack
 from v2v.fleet.document import Document, Keys
+from v2v.fleet.names import match
 from v2v.fleet.plan import Assault, Member, Plan, max_pdu_bytes
 from v2v.fleet.schema import Fleet
 from v2v.model import SECOND
@@ -72,7 +73,8 @@ def _assault(
 ) -> Assault:
     def named(key: str, among: Sequence[Member], what: str) -> list[Member]:
         name = getattr(attack, key)
-        found = [one for one in among if name in (one.name, one.group)]
+        meant = name and match(name, (word for one in among for word in (one.name, one.group)))
+        found = [one for one in among if meant in (one.name, one.group)]
         if name is not None and not found:
             advice = choose_from(name, [one.name for one in among[:50]]) if among else "Add one."
             raise document.error((*keys, key), f"no {what} is called `{name[:60]}`. {advice}")

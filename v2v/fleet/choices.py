@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 from v2v import bundled, registry
 from v2v.fleet.link import MAX_MTU
@@ -11,15 +11,20 @@ from v2v.wire import roadside
 
 MEASURED = "measured"
 
-SchemeName = Annotated[str, AfterValidator(registry.choose)]
+
+def _schemes() -> list[str]:
+    return [*registry.scheme_names(), *registry.liboqs_names()]
+
+
+SchemeName = Annotated[str, one_of(_schemes, registry.choose)]
 PolicyName = Annotated[str, one_of(registry.policy_names)]
 Cpu = Annotated[str, name_or_file(lambda: [MEASURED, *bundled.cpu_tables()], "cost table")]
 
 
 class Broadcast(Section):
-    kind: Annotated[str, one_of(lambda: roadside.KINDS["us"])]
-    rate_hz: float | None = Field(default=None, ge=0.001, le=100)
-    bytes: int | None = Field(default=None, ge=roadside.MIN_BYTES, le=MAX_MTU)
+    kind: Annotated[str, one_of(lambda: roadside.KINDS["us"])] = Field(description="The message.")
+    rate_hz: float | None = Field(default=None, ge=0.001, le=100, description="Messages a second.")
+    bytes: int | None = Field(default=None, ge=roadside.MIN_BYTES, le=MAX_MTU, description="Sends filler of this size.")
 
     @model_validator(mode="before")
     @classmethod

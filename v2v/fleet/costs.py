@@ -5,8 +5,9 @@ from typing import Annotated
 
 from pydantic import Field
 
-from v2v import bundled
+from v2v import bundled, registry
 from v2v.fleet.document import Document
+from v2v.fleet.mistakes import once_each
 from v2v.fleet.schema import MEASURED, SchemeName
 from v2v.fleet.section import Section, Versioned
 from v2v.model import MS
@@ -18,21 +19,21 @@ Milliseconds = Annotated[float, Field(ge=0, le=10_000)]
 
 
 class Prices(Section):
-    """A run is charged for all but `keygen`. `encrypt` and `decrypt` are for its services."""
+    """docs/files.md explains them."""
 
     keygen: Milliseconds | None = None
     sign: Milliseconds | None = None
     verify: Milliseconds | None = None
     encrypt: Milliseconds | None = None
     decrypt: Milliseconds | None = None
-    extract: Milliseconds | None = None  # A key from a group-leader certificate.
-    symmetric: Milliseconds | None = None  # AES over a group-leader report or batch.
+    extract: Milliseconds | None = None
+    symmetric: Milliseconds | None = None
 
 
 class CostTable(Versioned):
     title: str = ""
     source: str = ""
-    ms: dict[SchemeName, Prices]
+    ms: Annotated[dict[SchemeName, Prices], once_each(registry.find)]
 
 
 def read_table(cpu: str) -> CostTable:

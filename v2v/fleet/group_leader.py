@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from v2v.crypto.groups import catalogue
 from v2v.crypto.groups.symmetric import Mode
@@ -48,7 +48,9 @@ class Energy(Section):
 
 
 class GroupLeader(Section):
-    group: Annotated[str, AfterValidator(catalogue.choose_counted)] = catalogue.P256
+    group: Annotated[str, one_of(lambda: catalogue.COUNTED, catalogue.choose_counted)] = (
+        catalogue.P256
+    )
     mode: Annotated[str, one_of(lambda: [mode.value for mode in Mode])] = Mode.AUTHENTICATED.value
     leader: bool = True
     beacons: bool = True

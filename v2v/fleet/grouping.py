@@ -10,6 +10,7 @@ from v2v.exchanges.leader.terms import Terms
 from v2v.fleet.document import Document
 from v2v.fleet.exchanges import check_ports
 from v2v.fleet.group_leader import GroupLeader
+from v2v.fleet.names import match
 from v2v.fleet.plan import Member, Plan, max_service_bytes, pseudonyms_reached, root_scheme
 from v2v.fleet.schema import Fleet
 from v2v.model import SECOND
@@ -53,9 +54,14 @@ def enlist(fleet: Fleet, members: Sequence[Member], document: Document) -> Seque
         advice = "Add a remote vehicle, or give a local one `transmit: true`."
         raise document.error((_KEY,), f"no vehicle would join. {advice}")
     names = dict.fromkeys(name for one in vehicles for name in (one.group, one.name))
-    for name in (name for name in keys.attacks if name not in names):
-        advice = choose_from(name, list(names)[:_NAMES_SHOWN])
-        raise document.error((_KEY, "attacks", name), f"no such vehicle takes part. {advice}")
+    attackers: dict[str, tuple[str, ...]] = {}
+    for typed, attacks in keys.attacks.items():
+        if not (name := match(typed, names)):
+            advice = choose_from(typed, list(names)[:_NAMES_SHOWN])
+            raise document.error((_KEY, "attacks", typed), f"no such vehicle takes part. {advice}")
+        if name in attackers:
+            raise document.error((_KEY, "attacks", typed), "given twice. Remove one of them.")
+        attackers[name] = attacks
     terms = terms_of(keys, root_scheme(members), fleet.duration_s)
     if (short := longest_payload_bytes(terms) - max_service_bytes(fleet)) > 0:
         problem = f"the group-leader protocol needs frames of {fleet.link.mtu + short} bytes"
@@ -70,7 +76,7 @@ def enlist(fleet: Fleet, members: Sequence[Member], document: Document) -> Seque
         if member.assault or not member.transmits:
             return member
         count = min(pseudonyms_reached(fleet, member), fleet.security.pseudonyms.batch)
-        attacks = keys.attacks.get(member.name, keys.attacks.get(member.group, ()))
+        attacks = attackers.get(member.name, attackers.get(member.group, ()))
         role = Grouping(terms, False, count if keys.beacons else 1, attacks)
         return replace(member, services=(*member.services, role), beacons=keys.beacons)
 

@@ -37,7 +37,7 @@ _Flags = Annotated[
 
 
 class Event(Section):
-    at_s: Seconds
+    at_s: Seconds = Field(description="When it begins, from the start of the run.")
     brake_mps2: float | None = Field(default=None, gt=0, le=20)  # A BSM can say 20 m/s².
     accel_mps2: float | None = Field(default=None, ge=0.001, le=20)
     to_mps: Speed | None = None

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from v2v import geo
 from v2v.fleet.document import Document
+from v2v.fleet.names import match
 from v2v.fleet.schema import Fleet
 from v2v.fleet.traffic import MAX_RSUS, Traffic
 from v2v.mobility.grid import Grid
@@ -97,12 +98,13 @@ def observed(scene: Scene, traffic: Traffic, seed: int, document: Document) -> s
     """When one leaves, the next to enter takes its place."""
     if isinstance(traffic.observed, tuple):
         names = dict.fromkeys(trip.name for trip in scene.trips)
+        meant = [name if name in names else match(name, names) for name in traffic.observed]
         for index, name in enumerate(traffic.observed):
-            if name not in names:
+            if not meant[index]:
                 advice = choose_from(name, list(names)[:20])
                 problem = f"no vehicle called `{name[:60]}` is on the road in this run"
                 raise document.error(("traffic", "observed", index), f"{problem}. {advice}")
-        return set(traffic.observed)
+        return set(filter(None, meant))
 
     def rank(trip: Trip) -> tuple[float, float]:
         if traffic.observe == "middle":

@@ -1,8 +1,13 @@
 """What every group of keys in a user's YAML file has in common."""
 
+import contextlib
+import functools
+import re
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from decimal import Decimal
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 from pydantic import (
     AfterValidator,
@@ -14,11 +19,13 @@ from pydantic import (
     model_validator,
 )
 
-from v2v.fleet.document import KeyProblem, UnknownKey
+from v2v.fleet import paths
+from v2v.fleet.mistakes import KeyProblem, UnknownKey, fields
 from v2v.text import choose_from
 
 FORMAT = 1
 MAX_DURATION_S = 360_000  # Well inside a vehicle certificate's week.
+_POWER = re.compile(r"[-+]?\d+(\.\d*)?[eE][-+]?\d\d?")
 
 Speed = Annotated[float, Field(ge=0, le=160)]  # A BSM can say 163.8 m/s.
 Seconds = Annotated[float, Field(ge=0, le=MAX_DURATION_S)]
@@ -36,14 +43,35 @@ def _percent(value: Any) -> Any:
 Share = Annotated[float, Field(ge=0, le=1), BeforeValidator(_percent)]
 
 
-def one_of(choices: Callable[[], Iterable[str]]) -> AfterValidator:
-    def check(value: str) -> str:
+@dataclass(frozen=True)
+class Choice:
+    """A check of a word, which can also tell an editor what to offer."""
+
+    choices: Callable[[], Iterable[str]]
+    check: Callable[[str], str] | None = None  # Where there are other spellings than the usual.
+    table: str = ""  # What a .yaml file may be given as, in place of a word.
+
+    def __call__(self, value: str, info: ValidationInfo) -> str:
+        if self.table and value.lower().endswith(paths.SUFFIXES):
+            return beside(Path.is_file)(value, info)
+        if self.check:
+            return self.check(value)
         spelt = value.strip().lower().replace("_", "-")
-        if spelt not in choices():
-            raise ValueError(f"`{value[:60]}` is not a choice. {choose_from(value, choices())}")
+        if spelt not in self.choices():
+            advice = choose_from(value, self.choices())
+            advice += f" Or name a .yaml {self.table}." * bool(self.table)
+            raise ValueError(f"`{value[:60]}` is not a choice. {advice}")
         return spelt
 
-    return AfterValidator(check)
+
+def one_of(
+    choices: Callable[[], Iterable[str]], check: Callable[[str], str] | None = None
+) -> AfterValidator:
+    return AfterValidator(Choice(choices, check))
+
+
+def name_or_file(names: Callable[[], Iterable[str]], kind: str) -> AfterValidator:
+    return AfterValidator(Choice(names, table=kind))
 
 
 def pair(meaning: str) -> BeforeValidator:
@@ -59,28 +87,36 @@ def beside(exists: Callable[[Path], bool]) -> Callable[[str, ValidationInfo], st
     """A check that makes a path absolute, starting from the folder of the file that names it."""
 
     def check(value: str, info: ValidationInfo) -> str:
-        path = Path(value.replace("\\", "/"))
-        try:
-            path = Path(info.context or "", path.expanduser())
-            if exists(path):
+        folder = Path(info.context or "")
+        with contextlib.suppress(OSError, RuntimeError):
+            if value.strip() and exists(path := paths.locate(value, folder)):
                 return str(path.resolve())
-        except (OSError, RuntimeError):
-            pass
-        raise ValueError(f"there is no file {path}. Paths start from the fleet file's folder.")
+        raise ValueError(paths.missing(value, folder))
 
     return check
 
 
-def name_or_file(names: Callable[[], Iterable[str]], kind: str) -> AfterValidator:
-    def check(value: str, info: ValidationInfo) -> str:
-        if value.lower().endswith((".yaml", ".yml")):
-            return beside(Path.is_file)(value, info)
-        if value.lower() not in names():
-            advice = f"{choose_from(value, names())} Or name a .yaml {kind}."
-            raise ValueError(f"`{value[:60]}` is not a choice. {advice}")
-        return value.lower()
+def _whole(value: Any) -> Any:
+    """pydantic reads 1e3 as a number, but not as a whole one."""
+    if isinstance(value, list):
+        return list(map(_whole, value))
+    if (
+        isinstance(value, str)
+        and _POWER.fullmatch(value)
+        and (exact := Decimal(value)) == int(exact)
+    ):
+        return str(int(exact))
+    return value
 
-    return AfterValidator(check)
+
+def _types(annotation: Any) -> list[Any]:
+    return [annotation, *(one for part in get_args(annotation) for one in _types(part))]
+
+
+@functools.cache
+def _counts(model: type[BaseModel]) -> frozenset[str]:
+    typed = {key: _types(annotation) for key, annotation in fields(model).items()}
+    return frozenset(key for key, types in typed.items() if int in types and str not in types)
 
 
 class Section(BaseModel):
@@ -89,18 +125,21 @@ class Section(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, data: Any) -> Any:
-        for key in data if isinstance(data, dict) else ():
-            if key not in cls.model_fields:
-                raise UnknownKey(key, list(cls.model_fields))
-        return data
+        if not isinstance(data, dict):
+            return data
+        for key in data:
+            if key not in fields(cls):
+                raise UnknownKey(key, cls)
+        return data | {key: _whole(data[key]) for key in _counts(cls) & data.keys()}
 
 
 class Versioned(Section):
-    format: int = FORMAT
+    format: int = Field(default=FORMAT, description="The version of this format.")
 
     @model_validator(mode="before")
     @classmethod
     def _readable(cls, data: Any) -> Any:
-        if isinstance(data, dict) and str(data.get("format", FORMAT)) != str(FORMAT):
+        given = data.get("format", FORMAT) if isinstance(data, dict) else FORMAT
+        if str(given).removesuffix(".0") != str(FORMAT):
             raise KeyProblem(("format",), f"this release reads format {FORMAT}. Upgrade v2v.")
         return data

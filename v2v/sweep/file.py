@@ -10,9 +10,12 @@ from pydantic import AfterValidator, Field
 
 from v2v import bundled
 from v2v.errors import InputError
-from v2v.fleet.document import Document, Keys
+from v2v.fleet.document import Document, Keys, split_setting
+from v2v.fleet.mistakes import resembles
+from v2v.fleet.paths import locate
 from v2v.fleet.resolve import read_fleet
-from v2v.fleet.section import Section, Versioned
+from v2v.fleet.schema import Fleet
+from v2v.fleet.section import Section, Versioned, one_of
 from v2v.sweep.figures import METRICS
 from v2v.sweep.grid import MAX_RUNS, Axis, Setting, number, read_grids
 from v2v.text import choose_from
@@ -21,12 +24,12 @@ MAX_FIXED = 200
 
 
 def _metric(name: str) -> str:
-    if name.lower() not in METRICS:
+    if (spelt := name.strip().lower().replace("-", "_")) not in METRICS:
         raise ValueError(f"`{name[:60]}` is not a metric. {choose_from(name, METRICS)}")
-    return name.lower()
+    return spelt
 
 
-MetricName = Annotated[str, AfterValidator(_metric)]
+MetricName = Annotated[str, one_of(lambda: METRICS, _metric)]
 
 
 class Threshold(Section):
@@ -70,12 +73,14 @@ def read_sweep(name_or_path: str, settings: Sequence[str] = ()) -> Sweep:
     terms = document.validate(Terms)
     grids = read_grids(document, terms.repetitions)
     fleet = _base(document)
-    fixed = [*itertools.islice(_fixed(document, ("set",), fleet.data), MAX_FIXED + 1), *given]
+    fixed = list(itertools.islice(_fixed(document, ("set",), fleet.data), MAX_FIXED + 1))
+    _check_once(fixed)
+    fixed += given
     if len(fixed) > MAX_FIXED:
         raise document.error(("set",), f"over {MAX_FIXED} settings. Put them in the fleet.")
     sweep = Sweep(document.path.stem, terms, fleet, fixed, grids)
     for one in fixed:
-        if one.key.lower() in sweep.keys:
+        if one.key in sweep.keys:
             advice = f"Keep one. To change its values, use --set 'grid.{one.key}=[A, B]'."
             raise InputError(f"{one.value.place(())}: {one.key} is in the grid too. {advice}")
     if "seed" in sweep.keys and terms.repetitions > 1:
@@ -100,15 +105,15 @@ def _locate(name_or_path: str) -> Path:
 
 def _from_option(document: Document, setting: str) -> Iterator[Setting]:
     """Applies a setting of the sweep, and yields one of the fleet."""
-    dotted, equals, text = (part.strip() for part in setting.partition("="))
     place = f"--set {setting}"
-    if not equals or not dotted:
-        raise InputError(f"{place}: write KEY.PATH=VALUE, such as link.rate_mbps=12.")
-    first, _, rest = dotted.lower().partition(".")
-    value = Document.parse(text, place)
+    dotted, text = split_setting(setting, place)
+    first, _, rest = dotted.partition(".")
+    first, value = first.lower(), Document.parse(text.strip(), place)
     if first in ("fleet", "set") and rest:
         yield Setting.of(rest, value, Path())
     elif first not in Terms.model_fields:
+        if not resembles(first, Fleet) and (meant := resembles(first, Terms)):
+            raise InputError(f"{place}: {first}: unknown key. Did you mean {meant}?")
         yield Setting.of(dotted, value, Path())
     elif first == "grid" and rest:
         grid, value = document.data.get("grid"), Setting.of(rest, value, Path()).value
@@ -128,7 +133,7 @@ def _base(document: Document) -> Document:
     if not isinstance(given, str):
         raise document.error(("fleet",), "give a file, a bundled name, or the fleet's own keys.")
     try:
-        path = document.path.parent / Path(given.replace("\\", "/")).expanduser()
+        path = locate(given, document.path.parent)
         if path.is_file():
             return read_fleet(str(path))
     except (OSError, RuntimeError):
@@ -142,13 +147,24 @@ def _base(document: Document) -> Document:
 def _fixed(document: Document, keys: Keys, base: Any, prefix: str = "") -> Iterator[Setting]:
     """A group of keys is laid over the fleet's own group, if it has one."""
     for key in document.typed(keys):
-        value, own = document.part((*keys, key)), base
+        value, own, spelt = document.part((*keys, key)), base, document.spelt((*keys, key))
         for part in key.split("."):
             own = own.get(part) if isinstance(own, dict) else None
         if isinstance(value.data, dict) and isinstance(own, dict):
-            yield from _fixed(document, (*keys, key), own, f"{prefix}{key}.")
+            yield from _fixed(document, (*keys, key), own, f"{prefix}{spelt}.")
         else:
-            yield Setting.of(prefix + key, value, document.path.parent)
+            yield Setting.of(prefix + spelt, value, document.path.parent)
+
+
+def _check_once(fixed: Sequence[Setting]) -> None:
+    """`link.mtu` and `link: {mtu: ...}` are one key."""
+    for one, other in itertools.permutations(fixed, 2):
+        inner = one.value.data
+        for part in other.path[len(one.path) :]:
+            inner = inner.get(part.lower()) if isinstance(inner, dict) else None
+        if f"{other.key}.".startswith(f"{one.key}.") and inner is not None:
+            problem = f"{other.key} is given twice, here and at {one.value.place(())}"
+            raise InputError(f"{other.value.place(())}: {problem}. Remove one of them.")
 
 
 def _check_threshold(threshold: Threshold, sweep: Sweep, document: Document) -> None:

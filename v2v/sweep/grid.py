@@ -28,13 +28,14 @@ class Setting:
     key: str
     label: str  # The value as it was typed.
     value: Document
+    path: list[str]  # The key's parts, with the capitals that may tell two vehicles apart.
 
     @classmethod
     def of(cls, key: str, value: Document, folder: Path) -> Self:
         """Any path in the value starts from `folder`."""
         label = _label(value.data)
         value.data = anchored(value.data, folder, key.rpartition(".")[2])
-        return cls(key, label, value)
+        return cls(key.lower(), label, value, key.split("."))
 
 
 Axis = list[tuple[Setting, ...]]
@@ -46,13 +47,6 @@ class Range(Section):
     to: Decimal = Field(ge=-(10**18), le=10**18, decimal_places=18)
     step: Decimal | None = Field(default=None, ge=-(10**18), le=10**18, decimal_places=18)
     factor: float | None = Field(default=None, ge=1.001, le=1e9)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _known_keys(cls, data: Any) -> Any:
-        for key in sorted(data.keys() - _RANGE_KEYS):
-            raise KeyProblem((key,), "a range has `from`, `to`, and `step` or `factor`.")
-        return data
 
     @model_validator(mode="after")
     def _arrives(self) -> Self:
@@ -95,9 +89,9 @@ def read_grids(document: Document, repetitions: int) -> list[list[Axis]]:
     if points * repetitions > MAX_RUNS:
         sums = f"{points:,} points with `repetitions: {repetitions}` are {points * repetitions:,}"
         raise document.error(("grid",), f"{sums} runs, and the limit is {MAX_RUNS:,}. Vary less.")
-    first = sorted(name for names, _ in grids[0] for name in names)
+    first = sorted(name.lower() for names, _ in grids[0] for name in names)
     for keys, grid in zip(places, grids, strict=True):
-        own = sorted(name for names, _ in grid for name in names)
+        own = sorted(name.lower() for names, _ in grid for name in names)
         for name, later in itertools.pairwise(own):
             if name == later:
                 raise document.error(keys, f"{name} is given twice. Remove one of them.")
@@ -129,11 +123,11 @@ def _axes(document: Document, keys: Keys, prefix: str = "") -> Iterator[tuple[li
     if not isinstance(group, dict) or not group:
         raise document.error(keys, f"give each key its values, as in link.mtu: {_EXAMPLE}.")
     for key in document.typed(keys):
-        values = group.get(key)
+        values, spelt = group.get(key), document.spelt((*keys, key))
         if isinstance(values, dict) and not values.keys() & _RANGE_KEYS:
-            yield from _axes(document, (*keys, key), f"{prefix}{key}.")
+            yield from _axes(document, (*keys, key), f"{prefix}{spelt}.")
         elif values and isinstance(values, list | dict):
-            yield [prefix + name.strip() for name in key.split(",")], (*keys, key)
+            yield [prefix + name.strip() for name in spelt.split(",")], (*keys, key)
         else:
             advice = f"Write {_EXAMPLE}, or put a fixed value under `set`."
             raise document.error((*keys, key), f"this needs a list of values. {advice}")

@@ -4,20 +4,19 @@ import hashlib
 import io
 import os
 import zipfile
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from v2v.errors import InputError
 from v2v.fleet.document import Document
+from v2v.fleet.paths import locate, with_paths
 from v2v.log import folder
 from v2v.sweep import sumo
 
 MAX_BYTES = 2_000_000_000  # Of all the files, which are held in memory, compressed.
 FOLDER = "inputs"
-PATH_KEYS = frozenset({"trace", "file"})
-NAME_OR_PATH_KEYS = frozenset({"cpu", "profile"})
 _BLOCK_BYTES = 1 << 20
 
 Files = Mapping[Path, bytes | None]
@@ -51,10 +50,10 @@ class Inputs:
         used: dict[str, Parcel] = {}
 
         def send(value: str) -> str:
-            parcel = self._parcel(_absolute(value, document.path.parent).resolve())
+            parcel = self._parcel(locate(value, document.path.parent).resolve())
             return used.setdefault(parcel.digest, parcel).path
 
-        return _with_paths(document.data, "", send), list(used.values())
+        return with_paths(document.data, "", send), list(used.values())
 
     def _parcel(self, path: Path) -> Parcel:
         if path not in self._parcels:
@@ -86,7 +85,7 @@ class Inputs:
 
 def anchored(data: Any, start: Path, key: str) -> Any:
     """The value of a key, with each path in it made absolute."""
-    return _with_paths(data, key.lower(), lambda value: str(_absolute(value, start)))
+    return with_paths(data, key.lower(), lambda value: str(locate(value, start).absolute()))
 
 
 def as_typed(text: str, parcels: Iterable[Parcel]) -> str:
@@ -94,21 +93,6 @@ def as_typed(text: str, parcels: Iterable[Parcel]) -> str:
     for parcel in parcels:
         text = text.replace(f"{FOLDER}/{parcel.digest}", str(parcel.root))
     return text
-
-
-def _with_paths(data: Any, key: str, change: Callable[[str], str]) -> Any:
-    if isinstance(data, dict):
-        return {name: _with_paths(value, name, change) for name, value in data.items()}
-    if isinstance(data, list):
-        return [_with_paths(item, "", change) for item in data]
-    if not isinstance(data, str):
-        return data
-    own_table = key in NAME_OR_PATH_KEYS and data.lower().endswith((".yaml", ".yml"))
-    return change(data) if own_table or key in PATH_KEYS else data
-
-
-def _absolute(value: str, start: Path) -> Path:
-    return (start / os.path.expanduser(value.replace("\\", "/"))).absolute()  # noqa: PTH111
 
 
 def _needed(path: Path) -> Files:

@@ -96,7 +96,7 @@ def _fleet(sweep: Sweep, varied: Sequence[Setting]) -> Document:
     for setting in sorted([*sweep.fixed, *varied], key=lambda one: one.key.count(".")):
         if setting.key in sweep.keys:
             variants.drop_own_choices(document, setting.key)
-        document.put(setting.key.split("."), setting.value)
+        document.put(setting.path, setting.value)
     return document
 
 
