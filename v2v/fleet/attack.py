@@ -83,7 +83,9 @@ Classes = Annotated[
 
 
 class Attack(Section):
-    kind: Annotated[str, one_of(lambda: KINDS, _kind)] = Field(description="The attack. Each has keys of its own.")
+    kind: Annotated[str, one_of(lambda: KINDS, _kind)] = Field(
+        description="The attack. Each has keys of its own."
+    )
     start_s: float = Field(default=0, ge=0, le=1e9, description="When the attack begins.")
     stop_s: float | None = Field(default=None, gt=0, le=1e9, description="When it ends.")
     target: str | None = None

@@ -24,7 +24,9 @@ Cpu = Annotated[str, name_or_file(lambda: [MEASURED, *bundled.cpu_tables()], "co
 class Broadcast(Section):
     kind: Annotated[str, one_of(lambda: roadside.KINDS["us"])] = Field(description="The message.")
     rate_hz: float | None = Field(default=None, ge=0.001, le=100, description="Messages a second.")
-    bytes: int | None = Field(default=None, ge=roadside.MIN_BYTES, le=MAX_MTU, description="Sends filler of this size.")
+    bytes: int | None = Field(
+        default=None, ge=roadside.MIN_BYTES, le=MAX_MTU, description="Sends filler of this size."
+    )
 
     @model_validator(mode="before")
     @classmethod

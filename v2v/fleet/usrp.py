@@ -68,8 +68,11 @@ class Usrp(Versioned):
         return ",".join(filter(None, [self.args, own, clock]))
 
 
-def resolve(given: Usrp, document: Document, keys: Keys) -> Usrp:
-    """Fill in from the profile that `given` names, and check the whole."""
+def resolve(given: Usrp, document: Document, keys: Keys, tuned: bool = True) -> Usrp:
+    """Fill in from the profile that `given` names, and check the whole.
+
+    Unless it must be `tuned`, it may lack a frequency.
+    """
     values: dict[str, Any] = {}
     origins: dict[str, tuple[Document, Keys]] = {}
     layer, origin = given, (document, keys)
@@ -81,10 +84,11 @@ def resolve(given: Usrp, document: Document, keys: Keys) -> Usrp:
         origin = Document(bundled.usrp_profiles().get(layer.profile, Path(layer.profile))), ()
         layer = origin[0].validate(Usrp)
     else:
-        raise document.error((*keys, "profile"), "these profiles name each other in a circle.")
+        problem = f"these profiles name each other in a circle, or in a chain of {_MAX_CHAIN}"
+        raise document.error((*keys, "profile"), f"{problem}. Shorten it.")
 
     usrp = Usrp().model_copy(update=values)
-    if problem := _problem(usrp):
+    if problem := _problem(usrp, tuned):
         key, message = problem
         blamed, above = origins.get(key, (document, keys))
         raise blamed.error((*above, key), message)
@@ -100,11 +104,11 @@ def load(profile: str | Usrp, changes: Mapping[str, float | None]) -> Usrp:
     return resolve(document.validate(Usrp), document, ())
 
 
-def _problem(usrp: Usrp) -> tuple[str, str] | None:
+def _problem(usrp: Usrp, tuned: bool) -> tuple[str, str] | None:
     if not (usrp.args or (usrp.tx_args and usrp.rx_args)):
         names = ", ".join(bundled.usrp_profiles())
         return "profile", f"missing. Name a .yaml profile, or choose from: {names}."
-    if usrp.frequency_hz is None:
+    if tuned and usrp.frequency_hz is None:
         return "frequency_hz", (
             "missing. There is no default, because where you may transmit depends on your "
             "country, licence and cabling. Add it, in hertz."
