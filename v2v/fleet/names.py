@@ -1,7 +1,7 @@
 """Finding a name again, though it is typed in another case or its accents are encoded otherwise."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 
 def folded(name: str) -> str:
@@ -20,3 +20,12 @@ def match(given: str, names: Iterable[str]) -> str | None:
         if len(alike := [name for name in known if form(name) == wanted]) == 1:
             return alike[0]
     return None
+
+
+def lookalikes(names: Iterable[str]) -> Iterator[str]:
+    """A note on the first two that a reader could not tell apart."""
+    seen: dict[str, str] = {}
+    for name in names:
+        if seen.setdefault(unicodedata.normalize("NFC", name), name) != name:
+            yield f"Two vehicles are called {name}, with accents encoded differently. Rename one."
+            return
