@@ -9,6 +9,7 @@ import typer
 
 from v2v import bundled
 from v2v.cli.options import Settings
+from v2v.errors import InputError
 from v2v.text import printable
 
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ def check(
 
 def _verdict(file: str, settings: Sequence[str]) -> Iterator[str]:
     from v2v.fleet.costs import CostTable
+    from v2v.fleet.mistakes import Model, fields
     from v2v.fleet.resolve import read_fleet, resolve
     from v2v.fleet.schema import Fleet
     from v2v.fleet.usrp import Usrp
@@ -42,7 +44,8 @@ def _verdict(file: str, settings: Sequence[str]) -> Iterator[str]:
     document = read_fleet(file)
     keys = set(document.data) if isinstance(document.data, dict) else set()
     # By most of its keys, so that a misspelt one is judged among its own kind.
-    kind = max(Fleet, Terms, Usrp, CostTable, key=lambda one: len(keys & one.model_fields.keys()))
+    kinds: list[Model] = [Fleet, Terms, Usrp, CostTable]
+    kind = max(kinds, key=lambda one: len(keys & fields(one).keys()))
     if kind is Terms:
         return _sweep(file, settings)
     document = read_fleet(file, settings) if settings else document
@@ -72,14 +75,15 @@ def _fleet(file: str, plan: "Plan", document: "Document") -> Iterator[str]:
 
 def _open_captures(plan: "Plan", document: "Document") -> list[str]:
     """Reads the start of each file that the run would replay, and returns the notes on them."""
-    from v2v.errors import InputError
     from v2v.log.capture import read_capture
     from v2v.log.folder import CAPTURE
 
-    link, notes = plan.fleet.link, []
+    link = plan.fleet.link
+    notes: list[str] = []
     files: dict[tuple[str | int, ...], str | None] = {
-        ("vehicles", index, "attack", "file"): vehicle.attack and vehicle.attack.file
+        ("vehicles", index, "attack", "file"): vehicle.attack.file
         for index, vehicle in enumerate(plan.fleet.vehicles)
+        if vehicle.attack
     }
     files["link", "file"] = link.file if link.kind == "replay" else None
     for keys, path in ((keys, Path(file)) for keys, file in files.items() if file):

@@ -36,11 +36,14 @@ class _Place(NamedTuple):
 
 
 class Document:
+    data: Any
+    _places: dict[Keys, _Place]
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self._load(_read(path), str(path), lambda line: f"{path}, line {line}", comments=True)
         if self.data is None:
-            self.data: Any = {}
+            self.data = {}
 
     @classmethod
     def of(cls, place: str, data: dict[str, Any]) -> Self:
@@ -197,7 +200,7 @@ class Document:
             return group
 
         root = parsing.parse(text, place, comments)
-        self._places: dict[Keys, _Place] = {(): _Place(place(root.line) if root else whole)}
+        self._places = {(): _Place(place(root.line) if root else whole)}
         self.data = root and convert(root, ())
 
 
@@ -255,8 +258,8 @@ def _key_in(node: Any, keys: Keys, path: Sequence[str], place: str) -> tuple[Any
     named = [name for name in given if isinstance(name, str)]
     # A name may hold dots.
     for count in range(min(len(path), parsing.MAX_DEPTH), 0, -1):
-        if name := names.match(".".join(path[:count]), named):
-            return given.index(name), path[count:]
+        if found := names.match(".".join(path[:count]), named):
+            return given.index(found), path[count:]
     if part.isdecimal() and len(part) < 10 and int(part) < len(node):
         return int(part), path[1:]
     choices = [str(name or index) for index, name in enumerate(given[:_MAX_CHOICES])]

@@ -46,7 +46,7 @@ _PAGES = {
     "Usrp": ["usrp.md"],
 }
 # Groups whose keys share one row.
-_ROWS = {"Category": "edca", "Driver": "drivers"}
+_ROWS = {"Category": "edca", "Driver": "drivers", "FrameBytes": "frame_bytes"}
 
 
 def for_model(model: Model, title: str) -> Schema:
@@ -156,7 +156,7 @@ class _Generator(GenerateJsonSchema):
 
     def model_schema(self, schema: Any) -> Schema:
         model = schema["cls"]
-        made = super().model_schema(schema) | {"additionalProperties": False}
+        made: Schema = super().model_schema(schema) | {"additionalProperties": False}
         # A model's docstring is for those who read the code.
         made = {key: value for key, value in made.items() if key not in ("title", "description")}
         keys = made["properties"]

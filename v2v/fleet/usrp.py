@@ -88,8 +88,8 @@ def resolve(given: Usrp, document: Document, keys: Keys, tuned: bool = True) -> 
         raise document.error((*keys, "profile"), f"{problem}. Shorten it.")
 
     usrp = Usrp().model_copy(update=values)
-    if problem := _problem(usrp, tuned):
-        key, message = problem
+    if found := _problem(usrp, tuned):
+        key, message = found
         blamed, above = origins.get(key, (document, keys))
         raise blamed.error((*above, key), message)
     return usrp
