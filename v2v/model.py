@@ -241,6 +241,7 @@ class Context:
     shifts: Sequence[int | None] = (0,)
     notices: Sequence[tuple[int, Sequence[bytes]]] = ()
     once: Once = unshared
+    reassembly_ns: int = 100 * MS  # How long the frames of one message may take to come.
 
 
 class Enrolment(NamedTuple):

@@ -24,6 +24,7 @@ from v2v.fleet.plan import (
     pseudonyms_reached,
 )
 from v2v.fleet.schema import Fleet
+from v2v.fragment import TIMEOUT_NS
 from v2v.model import (
     CRL_PSID,
     MS,
@@ -178,6 +179,7 @@ def build_context(
         shifts=shifts or (0,),
         notices=_handed(kit, scheme, start_ns),
         once=kit.once,
+        reassembly_ns=payloads.REASSEMBLY_NS if fleet.link.feeds_flowgraph else TIMEOUT_NS,
     )
 
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 AnyFleet = Annotated[
     str | None,
     typer.Argument(
-        metavar="[FLEET]",
+        metavar="FLEET",
         help="A YAML file, a bundled name such as demo, or V2Verifier's configuration.",
         show_default="init.yml or config.json",
     ),
@@ -59,6 +59,17 @@ def load(
         for setting in ("link.kind=v2verifier", "link.v2verifier.test=true"):
             document.override(setting, "--test")
     return resolve(document)
+
+
+def load_for_radio(fleet: str, settings: Sequence[str]) -> "Plan":
+    from v2v.fleet.imported import Imported
+    from v2v.fleet.resolve import read_fleet, resolve
+
+    plan = resolve(document := read_fleet(fleet, settings))
+    if isinstance(document, Imported) and (link := plan.fleet.link).has_radio:
+        advice = f"Give `remote` and `local` --set link.kind={link.kind}"
+        print(f"Note: {advice}, or they will use V2Verifier's flowgraphs.", file=sys.stderr)
+    return plan
 
 
 def announce(plan: "Plan", parts: frozenset[str]) -> None:

@@ -167,10 +167,9 @@ def radio(
     from v2v.cli.progress import Display
     from v2v.drivers.request import Request
     from v2v.drivers.run import relay
-    from v2v.fleet.resolve import load
     from v2v.radio.settings import GRAPHS
 
-    plan = load(fleet, settings or [])
+    plan = old_links.load_for_radio(fleet, settings or [])
     if not (link := plan.fleet.link).has_radio:
         advice = "Use `loopback` or `usrp`."
         raise InputError(f"{fleet}: link.kind is {link.kind}, which has no radio. {advice}")

@@ -35,7 +35,7 @@ def import_(
     config: Annotated[
         str | None,
         typer.Argument(
-            metavar="[CONFIG]",
+            metavar="CONFIG",
             help="An init.yml or a config.json, or its folder.",
             show_default="the one here",
         ),
@@ -80,7 +80,7 @@ class _RoleFollows(TyperCommand):
 
 
 def dsrc(context: typer.Context) -> None:
-    """V2Verifier 3.0's order: v2v dsrc transmitter|receiver [tkgui|webgui|nogui] [--test]."""
+    """V2Verifier 3.0's order of words, as in: v2v dsrc receiver nogui --test"""
     words = list(context.args)
     if {"initiate", "respond"} & set(words):
         raise InputError(

@@ -76,10 +76,11 @@ class Config:
     def count(self, name: str, least: int, most: int, default: int | None = None) -> int:
         if (value := self.take(name, needed=default is None)) is None:
             return default or 0
-        if not (re.fullmatch(r"\s*[0-9]{1,12}\s*", str(value)) and least <= int(value) <= most):
+        whole = re.fullmatch(r"\s*([0-9]{1,12})(\.0*)?\s*", str(value))
+        if not (whole and least <= int(whole[1]) <= most):
             shown = f"`{value[:60]}`" if isinstance(value, str) else "this"
             raise self.error(name, f"{shown} should be a whole number from {least} to {most:,}.")
-        return int(value)
+        return int(whole[1])
 
     def error(self, name: str, problem: str) -> InputError:
         return InputError(f"{self._place(_keys(name))}: {name}: {problem}")

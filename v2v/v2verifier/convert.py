@@ -68,7 +68,9 @@ def _from_init(config: Config) -> Conversion:
     how = f"each to the end of its trace, which takes {done.duration_s:g} s"
     done.notes.insert(0, _summary(done, config, count, how))
     if spare:
-        done.notes.append(f"numberOfVehicles is {count}, so nobody drives {listed(spare)}.")
+        done.notes.append(
+            f"numberOfVehicles is {count}, so the rest of traceFiles is not used: {listed(spare)}."
+        )
     for idle in (f"{section}.traceLength", "spoofer.traceFile"):
         if config.take(idle) is not None:
             done.notes.append(f"Not carried over: {idle}, which V2Verifier's vehicles ignore too.")

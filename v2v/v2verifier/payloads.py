@@ -7,6 +7,7 @@ ends put one fixed header in its place, and a frame has the same fingerprint at 
 import functools
 from dataclasses import replace
 
+from v2v.model import MS
 from v2v.stacks import STACKS, Stack
 from v2v.wire.frame import BROADCAST, FCS_BYTES, MAC_HEADER_BYTES
 
@@ -16,6 +17,8 @@ _HEADER = _DATA + bytes(3) + BROADCAST + bytes(6) + BROADCAST + bytes(2)
 
 MAX_PSDU_BYTES = len(_HEADER) + 1500 + FCS_BYTES  # gr-ieee802-11's MAC throws on a longer payload.
 EXTRA_BYTES = len(_HEADER) + len(SNAP) - MAC_HEADER_BYTES  # Beyond a WSM's usual frame.
+# 3.0's flowgraph sends only full datagrams, so a message's end waits for the next message.
+REASSEMBLY_NS = 350 * MS
 
 
 def framed(payload: bytes) -> bytes:
