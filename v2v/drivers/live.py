@@ -7,7 +7,7 @@ from typing import Any
 
 from v2v import udp
 from v2v.clock import Reading
-from v2v.drivers import attackers
+from v2v.drivers import attackers, gpsd
 from v2v.drivers.equip import Equipment, check_export, equip
 from v2v.drivers.messages import Clock, Go, Knock, Order, Ready, Record
 from v2v.drivers.processes import SILENCE_S, Process, Processes
@@ -48,6 +48,7 @@ class LiveRun:
         self._knocked = False
         self._listening_ns = 0
         self._reports = Reports()
+        self._positions = gpsd.Positions(self.members)
 
         # A command whose frames stay within it takes free ports, so that two can share a host.
         link = plan.fleet.link
@@ -89,6 +90,7 @@ class LiveRun:
     def close(self) -> None:
         self._processes.end()
         self._reference.close()
+        self._positions.close()
 
     def equip(self) -> Equipment:
         check_export(self._plan, self.members, self._request.keys)
@@ -98,6 +100,7 @@ class LiveRun:
 
     def launch(self, kits: Sequence[Kit]) -> dict[str, Any]:
         """Start the processes and wait until they are ready. Returns facts for the manifest."""
+        self._positions.open(self._watch)
         self._watch.status("Starting processes")
         if self._has_radio:
             settings = self._request.radio(self._plan, self._radio)
@@ -220,9 +223,10 @@ class LiveRun:
         if not fleet.link.has_radio or (fleet.link.kind == "usrp" and not self._request.whole):
             onward += self._served.values()
         ears = [] if fleet.link.has_radio and self._request.whole else list(self._ears.values())
+        fixes = self._positions.start(recorder, self.clock, start_ns)
         for process in self._reports.senders | self._reports.listeners:
             overheard = process.role != attackers.ROLE or process.name == attackers.TOGETHER
-            process.send(Go(self.clock, start_ns, onward + ears * overheard))
+            process.send(Go(self.clock, start_ns, onward + ears * overheard, fixes))
         if self._is_host:
             recorder.note(listening_from_ns=self._listening_ns - start_ns)
         self._record(recorder)
@@ -285,6 +289,9 @@ class LiveRun:
             raise failures[0]
 
     def _collect(self, recorder: Recorder) -> None:
+        if fixes := self._positions.take():
+            for process in self._reports.senders | self._reports.listeners:
+                process.send(fixes)
         for process, batch in self._processes.poll(_POLL_S):
             if isinstance(batch, Knock):
                 continue

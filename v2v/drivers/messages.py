@@ -14,7 +14,7 @@ from typing import Any
 
 from v2v.clock import Reading
 from v2v.events import Received, Report, Sent
-from v2v.model import MS
+from v2v.model import MS, Motion
 from v2v.udp import Address
 
 BATCH_NS = 100 * MS
@@ -47,6 +47,7 @@ class Go:
     clock: Clock
     start_ns: int
     destinations: Sequence[Address]
+    fixes: Mapping[str, Sequence[Motion]] = field(default_factory=dict)  # From gpsd. More follow.
 
 
 @dataclass(frozen=True)
