@@ -132,6 +132,7 @@ def test_however_it_is_spelt(write, clean, old, new):
         (FLEET, "name: lead", "name: lead\x1a", r"line 8: .*U\+001A"),
         (FLEET, "name: lead", "name: *lead", "line 8: .*no anchor"),
         (FLEET, "name: lead", "name: !include lead", "line 8: .*no tag"),
+        (FLEET, FLEET, f"```yaml\n{FLEET}```", "line 1: .*Markdown"),
         (FLEET, "vehicles:", "---\nvehicles:", "line 7: a second document"),
         (FLEET, "name: lead", r'trace: "gps\drive.gpx"', "line 8: .*backslash"),
         (FLEET, "name: lead", r'trace: "gps\new.gpx"', "line 8: .*backslash"),

@@ -75,14 +75,14 @@ def parse(text: str, place: Callable[[int], str], comments: bool = True) -> Node
         line = text.count("\n", 0, found.start()) + 1
         raise InputError(f"{place(line)}: {problem}. Remove it, or save the file as UTF-8 text.")
     # libyaml is ten times as fast, and allows tabs within a line. Only PyYAML's own parser reads
-    # `{seed:}`, and the pairs of escapes in which JSON writes an emoji.
+    # `{seed:}`, a tab that starts a `|` block, and the pairs of escapes in JSON's emoji.
     failures = []
     for loader in (getattr(yaml, "CSafeLoader", yaml.SafeLoader), yaml.SafeLoader):
         try:
             node = _Builder(yaml.parse(text, loader), place).document()
         except (yaml.YAMLError, ValueError, OverflowError) as error:
             failures.append(error)
-            if not re.search("unexpected ':'|invalid Unicode", str(error)):
+            if not re.search("unexpected ':'|invalid Unicode|block scalar", str(error)):
                 break
         else:
             if not comments and node and re.search(r"(^|\s)#", text) and "#" not in _text(node):
@@ -107,6 +107,8 @@ def _syntax_error(error: Exception, text: str, place: Callable[[int], str]) -> s
     first = last if "tab character" in problem else first
     where = place(first) + f" to {last}" * (place(last) != place(first))
     fix = next((fix for sign, fix in _ADVICE.items() if sign in problem), None)
+    if "".join(lines[last - 1 : last]).startswith("```"):
+        fix = "Remove Markdown's lines of backticks"
     suspects = (line.partition(" #")[0] for line in lines[max(0, first - 2) : last])
     odd = lookalike("".join(line for line in suspects if not line.lstrip().startswith("#")))
     return f"{where}: not valid YAML ({problem}). {fix or 'Check indents and brackets'}.{odd}"
