@@ -55,7 +55,7 @@ class Sample(NamedTuple):
 
 
 @dataclass
-class _Series:
+class Series:
     rounds_us: list[float] = field(default_factory=list)
     samples: int = 0
     successes: int = 0
@@ -71,16 +71,24 @@ class _Series:
         self.successes += sum(one.is_right(got) for one, got in zip(timed, results, strict=True))
 
 
-def measure(names: Sequence[str], rounds: int, iterations: int) -> Iterator[Record]:
-    groups = [group(name) for name in dict.fromkeys([catalogue.P256, *names])]
-    series: dict[tuple[Group | None, str], _Series] = {}
+def time_rounds(
+    groups: Sequence[Group], rounds: int, iterations: int
+) -> dict[tuple[Group | None, str], Series]:
+    """By group and operation. None is OpenSSL."""
+    series: dict[tuple[Group | None, str], Series] = {}
     for number in range(rounds):
         batches: dict[tuple[Group | None, str], list[Sample]] = {}
         for one in (None, *groups):
             made = [_ours(one) if one else _openssl() for _ in range(1 + iterations)]
             batches |= {(one, name): [samples[name] for samples in made] for name in made[0]}
         for key in Random(number).sample(list(batches), len(batches)):
-            series.setdefault(key, _Series()).time(batches[key])
+            series.setdefault(key, Series()).time(batches[key])
+    return series
+
+
+def measure(names: Sequence[str], rounds: int, iterations: int) -> Iterator[Record]:
+    groups = [group(name) for name in dict.fromkeys([catalogue.P256, *names])]
+    series = time_rounds(groups, rounds, iterations)
     for name, operation in OPERATIONS.items():
         parts = (series[None, part].rounds_us for part in operation.openssl)
         openssl_us = [sum(times_us) for times_us in zip(*parts, strict=True)]
@@ -92,7 +100,7 @@ def measure(names: Sequence[str], rounds: int, iterations: int) -> Iterator[Reco
             yield _record(name, one, series[one, name], baselines) | {"openssl_right": checked}
 
 
-def _record(name: str, of: Group, series: _Series, baselines: dict[str, list[float]]) -> Record:
+def _record(name: str, of: Group, series: Series, baselines: dict[str, list[float]]) -> Record:
     operation = OPERATIONS[name]
     p256_library = operation.p256_library
     record: Record = {"table": operation.table, "operation": name, "group": of.name}

@@ -44,7 +44,7 @@ _PAPER_VERIFY_MS = _PAPER_MS["p256-sha256-aes128", "sign"][1]
 
 
 @dataclass
-class _Row:
+class Row:
     procedure: Procedure
     sender: Endpoint
     receiver: Endpoint
@@ -74,7 +74,9 @@ def measure(
     """The rows and their baseline take turns, so that a change in the host's speed hits all."""
     now_ns = time.time_ns()
     rows = {
-        (suite, name): row for suite in suites for name, row in _rows(SUITES[suite], now_ns).items()
+        (suite, name): row
+        for suite in suites
+        for name, row in rows_of(SUITES[suite], now_ns).items()
     }
     time_bare_verify = bare_verify_timer()
     baseline_ns: list[int] = []
@@ -88,7 +90,7 @@ def measure(
         yield _record(suite, name, row, fmean(baseline_ns) / 1e6)
 
 
-def _rows(suite: Suite, now_ns: int) -> dict[str, _Row]:
+def rows_of(suite: Suite, now_ns: int) -> dict[str, Row]:
     grant = _PERMISSIONS, now_ns, now_ns + 3600 * SECOND
     authority = issue(suite, Subject.AUTHORITY, issue(suite, Subject.ROOT, None, *grant), *grant)
     # The sender has an encryption key too, or it could not be answered.
@@ -97,7 +99,7 @@ def _rows(suite: Suite, now_ns: int) -> dict[str, _Row]:
     receiver.learn([read_certificate(tickets[0].certificate)], now_ns)
     to = sender.recipient(sender.learn([read_certificate(tickets[1].certificate)], now_ns))
     return {
-        name: _Row(procedure, sender, receiver, to if procedure.encrypts else None)
+        name: Row(procedure, sender, receiver, to if procedure.encrypts else None)
         for name, procedure in PROCEDURES.items()
     }
 
@@ -116,7 +118,7 @@ def bare_verify_timer() -> Callable[[], int]:
     return time_bare_verify
 
 
-def _record(suite: str, name: str, row: _Row, baseline_ms: float) -> dict[str, Any]:
+def _record(suite: str, name: str, row: Row, baseline_ms: float) -> dict[str, Any]:
     record: dict[str, Any] = {
         "suite": suite,
         "procedure": name,

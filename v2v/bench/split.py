@@ -1,7 +1,7 @@
 """The three ways of receiving a split signature, beside liboqs's verification of a whole one.
 
-Reading a thread's CPU time can take over a microsecond, so only the total is in that. The short
-spans are medians on the monotonic clock, which leaves out those that the scheduler interrupted.
+Reading a thread's CPU time can take over a microsecond, so only long spans are in that. The short
+ones are medians on the monotonic clock, which leaves out those that the scheduler interrupted.
 """
 
 from collections import Counter, defaultdict
@@ -33,7 +33,7 @@ def measure(mtu: int, messages: int) -> Iterator[dict[str, Any]]:
         assert isinstance(scheme, SignedScheme)
         # Dilithium has no incremental verifier.
         methods = METHODS if name.startswith("ml-dsa") else METHODS[:2]
-        links, bare = [_Link(scheme, method, mtu) for method in methods], _Bare(scheme, mtu)
+        links, bare = [Link(scheme, method, mtu) for method in methods], _Bare(scheme, mtu)
         # Message by message, so that the host's changes of pace touch all of them alike.
         for number in range(messages):
             for link in links:
@@ -43,7 +43,7 @@ def measure(mtu: int, messages: int) -> Iterator[dict[str, Any]]:
             yield {"scheme": name, "method": method, "mtu": mtu} | _row(method, link, bare)
 
 
-def _row(method: str, link: "_Link", bare: "_Bare") -> dict[str, Any]:
+def _row(method: str, link: "Link", bare: "_Bare") -> dict[str, Any]:
     times_ns, whole_ns = link.times_ns, median(bare.whole_ns)
     alone = method == "incremental" and link.frames > 1
     last_ns, alone_ns = median(times_ns["last"]), median(bare.last_ns) if alone else None
@@ -67,7 +67,7 @@ def _us(spent_ns: float) -> float:
     return round(spent_ns / 1000, 1)
 
 
-class _Link:
+class Link:
     """Senders' sessions, and the session of a receiver that already knows them."""
 
     def __init__(self, scheme: SignedScheme, method: str, mtu: int) -> None:
@@ -86,23 +86,21 @@ class _Link:
         for sender in self._senders:
             step = sender.protect(b"", self._now_ns, False, Header())
             for pdu in [*step.extra_pdus, *step.pdus]:
-                self._hear(write_frame(bytes(6), 0, pdu))
+                self.hear(write_frame(bytes(6), 0, pdu))
         self.frames = self.valid = 0
         self.times_ns: dict[str, list[int]] = defaultdict(list)
 
     def carry(self, number: int) -> None:
         """One BSM of the largest size. Its frames are shuffled, as in Kim and Seo's experiment."""
-        self._now_ns += 100 * MS // SIGNERS
-        sender, payload = self._senders[number % SIGNERS], bytes(MAX_BSM_BYTES)
         cpu_ns = thread_time_ns()
-        pdus = sender.protect(payload, self._now_ns, False, Header()).pdus
-        frames = [write_frame(bytes(6), 0, pdu) for pdu in pdus]
+        frames = self.send(number)
+        self.times_ns["send"].append(thread_time_ns() - cpu_ns)
         *earlier, last = self._random.sample(frames, len(frames))
         first_ns = perf_counter_ns()
         for frame in earlier:
-            self._hear(frame)
+            self.hear(frame)
         last_ns = perf_counter_ns()
-        valid = self._hear(last)
+        valid = self.hear(last)
         end_ns = perf_counter_ns()
         self.times_ns["total"].append(thread_time_ns() - cpu_ns)
 
@@ -110,7 +108,13 @@ class _Link:
         self.times_ns["last"].append(end_ns - last_ns)
         self.times_ns["receive"].append(end_ns - first_ns)
 
-    def _hear(self, frame: bytes) -> bool:
+    def send(self, number: int) -> list[bytes]:
+        self._now_ns += 100 * MS // SIGNERS
+        sender, payload = self._senders[number % SIGNERS], bytes(MAX_BSM_BYTES)
+        pdus = sender.protect(payload, self._now_ns, False, Header()).pdus
+        return [write_frame(bytes(6), 0, pdu) for pdu in pdus]
+
+    def hear(self, frame: bytes) -> bool:
         """Whether this frame made a message valid."""
         receiver, now_ns = self._receiver, self._now_ns
         _, psid, data = read_frame(frame)

@@ -33,7 +33,7 @@ class ElGamal:
         n, b = self._n, 0
         while not b:
             k, a = self.group.keypair()
-            b = (self._hash(message) - secret * self._phi(a.uncompressed())) * pow(k, -1, n) % n
+            b = (self.digest(message) - secret * self.phi(a.uncompressed())) * pow(k, -1, n) % n
         # (-A, n - b) satisfies the same equation, so only the lower b counts.
         if b > n // 2:
             a, b = -a, n - b
@@ -47,15 +47,15 @@ class ElGamal:
         # [phi(A)]Q + [b]A = [m]G, solved for A. An A that matches is valid and in the subgroup.
         over_b = pow(b, -1, n)
         expected = group.combine(
-            (self._hash(message) * over_b, group.generator), (-self._phi(a) * over_b % n, public)
+            (self.digest(message) * over_b, group.generator), (-self.phi(a) * over_b % n, public)
         )
         same_u = expected.uncompressed()[1 : self.key_bytes] == a[1:]  # Spares a forgery the rank.
         return same_u and bool(expected) and bytes(expected) == a
 
-    def _hash(self, message: bytes) -> int:
+    def digest(self, message: bytes) -> int:
         return int.from_bytes(sha3_256(message).digest()) % self._n
 
-    def _phi(self, encoding: bytes) -> int:
+    def phi(self, encoding: bytes) -> int:
         """The sum of the squares of u's lower coefficients, which both encodings begin with."""
         size = (self.key_bytes - 1) // self.group.genus
         u = (int.from_bytes(encoding[at : at + size]) for at in range(1, self.key_bytes, size))
