@@ -4,6 +4,8 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
+import yaml
+
 from v2v.errors import InputError
 from v2v.fleet.document import MAX_BYTES, Document
 from v2v.v2verifier import config
@@ -23,8 +25,8 @@ def read(path: Path) -> Document:
     document = _read_json(path) if path.suffix.lower() == ".json" else Document(path)
     if not config.is_config(document.data):
         return document
-    done = convert(config.Config(path, document.data, _text(path), document.place))
-    fleet = Imported.parse(fleet_text(done, path), str(path))
+    done = convert(config.Config(path, document.data, document.place, document.spelt))
+    fleet = Imported.of(str(path), yaml.load(fleet_text(done, path), yaml.BaseLoader))
     fleet.conversion = done
     return fleet
 

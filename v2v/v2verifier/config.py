@@ -33,11 +33,14 @@ def is_config(data: Any) -> bool:
 
 class Config:
     def __init__(
-        self, path: Path, data: Mapping[str, Any], text: str, place: Callable[[Keys], str]
+        self,
+        path: Path,
+        data: Mapping[str, Any],
+        place: Callable[[Keys], str],
+        spelt: Callable[[Keys], str],
     ) -> None:
-        """`data` has its keys in lower case, and its values as text. `text` has their spelling."""
-        self.path, self._data, self._place = path, data, place
-        self._spellings = {word.lower(): word for word in re.findall(r"(\w+)[\"']?\s*:", text)}
+        """`data` has its keys in lower case, and its values as text."""
+        self.path, self._data, self._place, self._spelt = path, data, place, spelt
         self._asked: set[Keys] = set()
 
     def has(self, name: str) -> bool:
@@ -54,7 +57,11 @@ class Config:
         if (value := self._at(keys)) is None and needed:
             others = [key for key in self._group(keys[:-1]) if (*keys[:-1], key) not in self._asked]
             close = difflib.get_close_matches(str(keys[-1]), others, 1, 0.8)
-            advice = f"Is `{self._spelt((*close,))}` meant to be that?" if close else "Add it."
+            advice = (
+                f"Is `{self._spelt((*keys[:-1], *close))}` meant to be that?"
+                if close
+                else "Add it."
+            )
             raise self.error(name, f"missing. {advice}")
         return value
 
@@ -92,10 +99,10 @@ class Config:
         for key, value in self._group(keys).items():
             if (below := (*keys, key)) in self._asked:
                 continue
-            yield from self.unasked(below) if isinstance(value, dict) else [self._spelt(below)]
+            yield from self.unasked(below) if isinstance(value, dict) else [self._dotted(below)]
 
-    def _spelt(self, keys: Keys) -> str:
-        return ".".join(self._spellings.get(str(key), str(key))[:60] for key in keys)
+    def _dotted(self, keys: Keys) -> str:
+        return ".".join(self._spelt(keys[: depth + 1])[:60] for depth in range(len(keys)))
 
 
 def _keys(name: str) -> Keys:
