@@ -34,9 +34,7 @@ class Entry(Rule):
     ours: str | None = None
     basis: Basis | None = None
     unit: str = Field(default="", max_length=30)
-    topic: MAX_CELLS = 200
-
-Topic = "result"
+    topic: Topic = "result"
     note: Prose = ""
     plot: str = Field(default="", max_length=200)
     rows: Annotated[Rows, BeforeValidator(_as_rows)] = Field(default_factory=dict)
