@@ -11,6 +11,7 @@ from multiprocessing.connection import Connection
 from v2v import fifo, udp
 from v2v.adversary import build_node
 from v2v.drivers import flowgraphs
+from v2v.drivers.gpsd import follow
 from v2v.drivers.messages import BATCH_NS, Batch, Go, Knock, Order, Ready
 from v2v.events import Received, Sent
 from v2v.model import MS, SECOND
@@ -62,6 +63,8 @@ class _Loop:
         if (link := kits[0].fleet.link).carries_payloads:
             self._outbox = flowgraphs.Outbox(link, go.destinations, self._stream)
         self._now_ns = go.clock.now_ns
+        self._members = [kit.member for kit in kits]
+        follow(self._members, go.fixes)
         self._stations = [build_node(kit, go.start_ns, time.perf_counter_ns) for kit in kits]
         self._wakes = [(0, index) for index in range(len(kits))]  # A heap, with outdated entries.
         self._wakes_ns = [0] * len(kits)
@@ -93,7 +96,10 @@ class _Loop:
                 continue
             wait_s = max(0, min(self._wakes[0][0], batch_ns) - self._now_ns()) / SECOND
             if _wait(self._supervisor, self._inbox, wait_s):
-                if self._supervisor.recv() is Order.FINISH:
+                if isinstance(order := self._supervisor.recv(), dict):
+                    follow(self._members, order)
+                    continue
+                if order is Order.FINISH:
                     self._batch.final = True
                     self._report(self._now_ns())
                     return

@@ -123,7 +123,7 @@ def resolve(document: Document) -> Plan:
         [
             *own_keys.notes(plan),
             *sources.notes,
-            *caveats(plan, sources.traces),
+            *caveats(plan),
             *pricing.notes(plan),
             *signatures.notes(plan),
             *groups.notes(plan),
