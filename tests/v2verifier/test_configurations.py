@@ -115,7 +115,7 @@ def test_2_0_shares_key_0_and_another_scheme_says_that_it_uses_none(lab):
         (lambda lab: (lab.path / "trace_files/1.csv").unlink(), "no trace_files/1.csv"),
         (lambda lab: lab.config(messages=-1), "numMessages: `-1` should be a whole number"),
         (lambda lab: lab.config(',"numMessages":5'), "given twice"),
-        (lambda lab: lab.config(' "x":5'), "line 4: not valid JSON"),
+        (lambda lab: lab.config(' "x":5'), "line 4: scenario.numMessages"),
         (lambda lab: lab.config(',"signatureScheme":"rsa"'), "`rsa` is unknown"),
         (lambda lab: lab.write("config.json", '{"scenario":{"numVehicle":1}}'), "`numVehicle`"),
         (lambda lab: lab.write("config.json", '{"scenario":[1]}'), "numVehicles: missing"),
