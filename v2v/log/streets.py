@@ -1,8 +1,9 @@
-"""The roads under a fleet's traces, for scene.json: SUMO's network, or else where vehicles drove.
+"""A fleet's roads, for scene.json: SUMO's network, or else where its vehicles drive.
 
 Generated traffic needs none, since its roads follow from the manifest.
 """
 
+import cmath
 import contextlib
 import gzip
 import importlib.util
@@ -26,11 +27,12 @@ from v2v.mobility.lanes import Map
 
 _HEAD_BYTES, _CHUNK_BYTES, _MOST_BYTES = 1 << 16, 1 << 18, 400_000_000
 _NET_FILE = re.compile(rb"<(?:net-file|net|n)\s+(?:value|v)\s*=\s*([\"'])(.*?)\1")
-_MOST_POINTS, _MOST_SAMPLES, _PROBES = 300_000, 30_000, 60
+_MOST_POINTS, _MOST_SAMPLES, _PROBES = 300_000, 20_000, 60
 _MARGIN_M = 1000.0
 _FAR_M = 50_000
 _SUMO_LANE_M, _DRIVEN_M = 3.2, 4.0
 _STEP_S, _CELL_M, _ON_ROAD_M = 0.5, 3.0, 6.0
+_STRAIGHT_RAD = 0.002
 
 Place = tuple[float, float]  # Latitude and longitude.
 Placer = Callable[[float, float], Place]
@@ -43,17 +45,20 @@ class _Shape(NamedTuple):
 
 def find_roads(plan: Plan) -> list[Road]:
     fleet, roads = plan.fleet, list[Road]()
-    files = {one.name: (one.trace, one.coordinates) for one in fleet.vehicles if one.trace}
-    if fleet.traffic and fleet.traffic.file:
+    listed = [one for one in fleet.vehicles if not one.from_gpsd]
+    files = {one.name: (one.trace if one.from_sumo else None, one.coordinates) for one in listed}
+    if fleet.traffic:
+        if not fleet.traffic.file:
+            return []
         files[TRAFFIC] = fleet.traffic.file, fleet.traffic.coordinates
-    users: dict[tuple[str, str | None], list[Member]] = {}
+    users: dict[tuple[str | None, str | None], list[Member]] = {}
     for member in plan.members:
         if member.group in files:
             users.setdefault(files[member.group], []).append(member)
     for (file, coordinates), members in users.items():
         assert fleet.origin
         tracks = list(_tracks(members, fleet.duration_s, _MOST_SAMPLES // len(users)))
-        found = _network(Path(file), coordinates, fleet.origin, tracks)
+        found = _network(Path(file), coordinates, fleet.origin, tracks) if file else []
         roads += found or _driven(tracks)
     return roads
 
@@ -91,7 +96,17 @@ def _driven(tracks: Sequence[Sequence[Place]]) -> Iterator[Road]:
         moves = (pair for pair in itertools.pairwise(track) if pair[0] != pair[1])
         for new, group in itertools.groupby(moves, is_new):
             if new and (stretches := list(group)):
-                yield _road(_DRIVEN_M, [stretches[0][0], *(end for _, end in stretches)])
+                yield _road(_DRIVEN_M, _corners([stretches[0][0], *(end for _, end in stretches)]))
+
+
+def _corners(line: Sequence[Place]) -> list[Place]:
+    """Without the points that lie on a straight."""
+    kept = [line[0]]
+    for place, after in itertools.pairwise(line[1:]):
+        come, go = complex(*geo.between(*kept[-1], *place)), complex(*geo.between(*place, *after))
+        if abs(cmath.phase(go * come.conjugate())) > _STRAIGHT_RAD:
+            kept.append(place)
+    return [*kept, line[-1]]
 
 
 def _chunks(path: Path, size: int) -> Iterator[bytes]:

@@ -16,7 +16,7 @@ REJECTED = (
     *(Outcome.BAD_SIGNATURE, Outcome.MALFORMED, Outcome.UNKNOWN_SIGNER, Outcome.UNTRUSTED),
     *(Outcome.REVOKED, Outcome.STALE, Outcome.REPLAY),
 )
-_MOST_THREATS, _MOST_ALERTS, _ALERT_ROWS = 64, 30, 4000
+_MOST_THREATS, _MOST_ALERTS, _ALERT_ROWS = 64, 20, 4000
 _SAME_ALERT_S = 1.2
 
 Record = dict[str, Any]
@@ -81,11 +81,22 @@ def _newest(
 
 
 def alerts(logs: Logs, local: int, time_s: float) -> list[Record]:
-    """The latest first. A run of alerts about one sender is one entry."""
-    rows, more = _newest(logs.alerts, (time_s, inf), _ALERT_ROWS, lambda r: r["receiver"] == local)
+    """The latest first. Honest ones are looked for apart, so that a flood cannot bury them."""
+    found = _alerts(logs, local, time_s, hostile=False) + _alerts(logs, local, time_s, hostile=True)
+    return sorted(found, key=lambda one: (one["began_earlier"], -one["from"]))
+
+
+def _alerts(logs: Logs, local: int, time_s: float, hostile: bool) -> list[Record]:
+    """A run of alerts about one sender is one entry."""
+
+    def wanted(rows: Rows) -> Array:
+        found: Array = (rows["receiver"] == local) & ((rows["attack"] != 0) == hostile)
+        return found
+
+    rows, more = _newest(logs.alerts, (time_s, inf), _ALERT_ROWS, wanted)
     if not len(rows["t"]):
         return []
-    cut_s = rows["t"][-1] + _SAME_ALERT_S if more else -inf
+    cut_s = more[0] + _SAME_ALERT_S if more else -inf
     rows = take(rows, np.lexsort((rows["t"], rows["sender"], rows["application"])))
     apart = np.diff(rows["t"]) > _SAME_ALERT_S
     apart |= (np.diff(rows["sender"]) != 0) | (np.diff(rows["application"]) != 0)

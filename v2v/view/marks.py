@@ -86,9 +86,10 @@ def vehicles(logs: Logs, places: Places, heard: Rows, time_s: float, local: int)
 
 def _choose(rows: Rows) -> Array:
     """Of a flood, a sample that stays the same from one moment to the next."""
-    order = np.lexsort((rows["frame_id"] % 65_521, rows["valid"] == 0, rows["heard"] == 1))
-    once = rows["heard"][order] == 1
-    senders = np.where(once | (rows["sender"][order] != 0), rows["sender"][order], -1)
+    # With no sender's log, an authentic message is the best sign that a vehicle is real.
+    real = (rows["sender"] == 0) & ((rows["heard"] > 1) | (rows["valid"] > 0))
+    order = np.lexsort((rows["frame_id"] % 65_521, ~real, rows["heard"] == 1))
+    senders = np.where(real, -1, rows["sender"])[order]
     grouped = np.argsort(senders, kind="stable")
     rank = np.empty(len(order), int)
     rank[grouped] = np.arange(len(order)) - np.searchsorted(senders[grouped], senders[grouped])

@@ -1,8 +1,9 @@
 // What part of the plane is in view. North is up, and places are metres from the fleet's origin.
 
-const NEAR_M = 350;
+const [NEAR_M, FAR_M] = [450, 5000];
+const MOST_NEAR = 40;
 const LEAST_SPAN_M = 50;
-const MARGIN_PX = 55;
+const MARGIN_PX = 60;
 const EASING_S = 0.35;
 const [LEAST_SCALE, MOST_SCALE] = [1e-4, 60];
 const CALM = matchMedia("(prefers-reduced-motion: reduce)");
@@ -10,8 +11,10 @@ const CALM = matchMedia("(prefers-reduced-motion: reduce)");
 function bounds(places) {
   const box = { west: Infinity, east: -Infinity, south: Infinity, north: -Infinity };
   for (const { x, y } of places) {
-    [box.west, box.east] = [Math.min(box.west, x), Math.max(box.east, x)];
-    [box.south, box.north] = [Math.min(box.south, y), Math.max(box.north, y)];
+    box.west = Math.min(box.west, x);
+    box.east = Math.max(box.east, x);
+    box.south = Math.min(box.south, y);
+    box.north = Math.max(box.north, y);
   }
   return box;
 }
@@ -71,14 +74,18 @@ export class Camera {
   }
 
   #subjects(marks, own) {
-    if (this.mode === "whole") return marks;
-    if (!own) return marks.some((one) => one.role !== "ghost") ? marks.filter((one) => one.role !== "ghost") : marks;
+    const real = marks.filter((one) => one.role !== "ghost");
+    if (this.mode === "whole" || !(own || real.length)) return marks;
+    if (!own) return real;
     if (this.zoomed) return [own];
-    const within = (one, metres) => Math.hypot(one.x - own.x, one.y - own.y) < metres;
-    const near = marks.filter((one) => one !== own && within(one, NEAR_M));
-    // A lone local vehicle is shown with those that it hears, even if they are far off.
-    const heard = near.length ? near : marks.filter((one) => one.heard && one.role !== "ghost");
-    return heard.length && !heard.some((one) => within(one, 5000)) ? heard : [own, ...heard];
+    const away = (one) => Math.hypot(one.x - own.x, one.y - own.y);
+    const distances = Float64Array.from(real, away).sort();
+    const reach = Math.min(NEAR_M, Math.max(NEAR_M / 3, distances[MOST_NEAR] ?? Infinity));
+    const near = marks.filter((one) => away(one) <= reach);
+    if (near.length > 1) return near;
+    // A lone local vehicle is shown with those that it hears, or they alone if they are far off.
+    const heard = real.filter((one) => one.heard);
+    return heard.length && heard.every((one) => away(one) > FAR_M) ? heard : [own, ...heard];
   }
 
   aim(marks, own, elapsedS) {
@@ -92,7 +99,7 @@ export class Camera {
     const room = (px, metres) => Math.max(50, px - 2 * MARGIN_PX) / Math.max(LEAST_SPAN_M, metres);
     const fitted = Math.min(
       room(this.surface.width, (box.east - box.west) * this.stretchAt(box.north)),
-      room(this.surface.height + MARGIN_PX, box.north - box.south),
+      room(this.surface.height, box.north - box.south),
     );
     const scale = this.zoomed ? this.scale : Math.max(LEAST_SCALE, fitted);
     const to = { x: (box.west + box.east) / 2 - anchor.x, y: (box.south + box.north) / 2 - anchor.y };

@@ -13,7 +13,7 @@ export function tile(roads) {
   for (const { width, points, lanes } of roads) {
     const key = [width, lanes, Math.floor(points[0] / TILE_M), Math.floor(points[1] / TILE_M)].join();
     const box = [Infinity, Infinity, -Infinity, -Infinity];
-    const one = tiles.get(key) ?? { width, box, path: new Path2D(), lines: new Path2D(), middle: new Path2D() };
+    const one = tiles.get(key) ?? { width, lanes, box, path: new Path2D(), lines: new Path2D(), middle: new Path2D() };
     tiles.set(key, one);
     for (let at = 0; at < points.length; at += 2) {
       const [x, y] = [points[at], points[at + 1]];
@@ -54,10 +54,10 @@ export function drawRoads(pen, camera, tiles) {
   pen.save();
   pen.transform(scale * camera.stretch, 0, 0, -scale, camera.px(0), camera.py(0));
   pen.strokeStyle = pen.fillStyle = colour("road");
-  pen.lineCap = "square";
   pen.lineJoin = "bevel";
-  for (const { width, path } of seen) {
+  for (const { width, path, lanes } of seen) {
     if (width) {
+      pen.lineCap = lanes || scale < 1 ? "square" : "round";
       pen.lineWidth = Math.max(width, 1 / scale);
       pen.stroke(path);
     } else if (scale > 0.3) pen.fill(path);

@@ -13,7 +13,7 @@ const FASTEST_MPS = 200; // A ghost that goes faster has jumped, and is not draw
 function between(now, next, time) {
   const [sinceS, marks] = [next ? time - now.t : 0, new Map()];
   for (const [key, mark] of now.marks) {
-    const [to, moved] = [next?.marks.get(key), { ...mark }];
+    const [to, moved] = [next?.marks.get(key), { ...mark, px: 0, py: 0 }];
     if (to && Math.hypot(to.x - mark.x, to.y - mark.y) < FASTEST_MPS * (next.t - now.t)) {
       const part = sinceS / (next.t - now.t);
       moved.x += (to.x - mark.x) * part;

@@ -8,83 +8,77 @@ const [LENGTH_M, WIDTH_M] = [4.8, 1.85];
 const MOST_LABELS = 30;
 const FEW_GHOSTS = 12;
 const RADIANS = Math.PI / 180;
+const TURNS = 36;
+const MOST_SPRITES = 4000;
 
 const sprites = new Map();
 
-/** An outline drawn once for each size and theme, since copying it is far quicker. */
-function sprite(look, radius) {
-  const key = `${look.label} ${radius} ${colour(look.colour)} ${devicePixelRatio}`;
-  if (!sprites.has(key)) {
-    const [half, ratio] = [Math.ceil(radius * 1.5 + 1), Math.min(2, devicePixelRatio)];
-    const canvas = Object.assign(document.createElement("canvas"), {
-      width: 2 * half * ratio,
-      height: 2 * half * ratio,
-    });
-    const [pen, path] = [canvas.getContext("2d"), new Path2D(look.path)];
-    pen.setTransform(radius * ratio, 0, 0, radius * ratio, half * ratio, half * ratio);
-    Object.assign(pen, { strokeStyle: colour("ground"), lineWidth: 2 / radius, lineJoin: "round" });
-    if (!look.hollow) pen.stroke(path);
-    pen.fillStyle = colour(look.hollow ? "ground" : look.colour);
-    if (!look.thin) pen.fill(path);
-    pen.strokeStyle = colour(look.colour);
-    pen.lineWidth = look.thin ? 1.4 / radius : 0.36;
-    if (look.dashed) pen.setLineDash([0.4, 0.3]);
-    if (look.hollow) pen.stroke(path);
-    sprites.set(key, { canvas, half });
-  }
-  return sprites.get(key);
-}
-
-function stamp(pen, look, radius, x, y) {
-  const { canvas, half } = sprite(look, radius);
-  pen.drawImage(canvas, x - half, y - half, 2 * half, 2 * half);
-}
-
-function turned(pen, mark, draw) {
+function outline(pen, look, radius) {
+  const path = new Path2D(look.path);
   pen.save();
-  pen.translate(mark.px, mark.py);
-  pen.rotate((mark.heading ?? 0) * RADIANS);
-  draw();
+  pen.scale(radius, radius);
+  Object.assign(pen, { strokeStyle: colour("ground"), lineWidth: 2 / radius, lineJoin: "round" });
+  if (!look.hollow) pen.stroke(path);
+  pen.fillStyle = colour(look.hollow ? "ground" : look.colour);
+  if (!look.thin) pen.fill(path);
+  Object.assign(pen, { strokeStyle: colour(look.colour), lineWidth: look.thin ? 1.4 / radius : 0.36 });
+  if (look.dashed) pen.setLineDash([0.4, 0.3]);
+  if (look.hollow) pen.stroke(path);
   pen.restore();
 }
 
-function drawNose(pen, { px, py, heading }, radius) {
-  const [east, north] = [Math.sin(heading * RADIANS), Math.cos(heading * RADIANS)];
-  const [base, tip, wing] = [radius * 1.25, radius * 2.15, radius * 0.55];
-  pen.beginPath();
-  pen.moveTo(px + east * tip, py - north * tip);
-  pen.lineTo(px + east * base + north * wing, py - north * base + east * wing);
-  pen.lineTo(px + east * base - north * wing, py - north * base - east * wing);
-  pen.fill();
+/** The outcome's shape stays upright, and a nose beside it gives the heading. */
+function paint(pen, look, badge, radius, turn) {
+  if (badge) outline(pen, ROLES[badge], { ghost: radius + 4, attacker: radius + 7, rsu: 2 * radius + 2 }[badge]);
+  if (look !== ROLES.local) outline(pen, look, radius);
+  pen.rotate(((turn ?? 0) * 2 * Math.PI) / TURNS);
+  if (look === ROLES.local) return outline(pen, look, radius);
+  pen.fillStyle = colour(look.colour);
+  pen.scale(radius, radius);
+  if (turn !== null) pen.fill(new Path2D("M0-2.15L.55-1.25h-1.1z"));
 }
 
-function drawBody(pen, mark, scale) {
-  turned(pen, mark, () => {
-    pen.globalAlpha = mark.role === "ghost" ? 0.1 : 0.22;
-    pen.beginPath();
-    const [width, length] = [WIDTH_M * scale, LENGTH_M * scale];
-    pen.roundRect(-width / 2, -length / 2, width, length, width / 4);
-    pen.fill();
-  });
-}
-
-function drawMark(pen, mark, { radius, scale, own }) {
-  const look = lookOf(mark.outcome);
-  const listens = mark === own || (mark.role === "local" && !mark.outcome);
-  pen.fillStyle = colour(listens ? "accent" : look.colour);
-  const directed = mark.heading !== null && mark.role !== "rsu";
-  if (directed && scale > 3.5) drawBody(pen, mark, scale);
-  if (listens) {
-    pen.globalAlpha = mark === own ? 1 : 0.55;
-    turned(pen, mark, () => stamp(pen, ROLES.local, mark === own ? 10 : radius + 1, 0, 0));
-    pen.globalAlpha = 1;
-    return;
+/** A mark is painted once and then copied pixel for pixel, which is many times quicker. */
+function stamp(pen, mark, look, radius, { ratio, theme }) {
+  const badge = mark.role === "ghost" || mark.role === "rsu" ? mark.role : mark.attack ? "attacker" : "";
+  const turn = mark.heading === null || badge === "rsu" ? null : Math.round((mark.heading * TURNS) / 360);
+  const key = `${look.colour} ${badge} ${radius} ${turn} ${ratio} ${theme}`;
+  if (!sprites.has(key)) {
+    if (sprites.size > MOST_SPRITES) sprites.clear();
+    const half = Math.ceil((2.2 * radius + (badge ? 7 : 1)) * ratio);
+    const canvas = new OffscreenCanvas(2 * half, 2 * half);
+    const brush = canvas.getContext("2d");
+    brush.setTransform(ratio, 0, 0, ratio, half, half);
+    paint(brush, look, badge, radius, turn);
+    sprites.set(key, canvas.transferToImageBitmap());
   }
-  if (directed) drawNose(pen, mark, radius);
-  stamp(pen, look, radius, mark.px, mark.py);
-  if (mark.role === "ghost") stamp(pen, ROLES.ghost, radius + 4, mark.px, mark.py);
-  else if (mark.attack) stamp(pen, ROLES.attacker, radius + 7, mark.px, mark.py);
-  else if (mark.role === "rsu") stamp(pen, ROLES.rsu, 2 * radius + 2, mark.px, mark.py);
+  const sprite = sprites.get(key);
+  pen.drawImage(sprite, Math.round(mark.px * ratio - sprite.width / 2), Math.round(mark.py * ratio - sprite.width / 2));
+}
+
+/** Close up, a car has its true size. */
+function drawBody(pen, mark, look, scale) {
+  const [width, length] = [WIDTH_M * scale, LENGTH_M * scale];
+  pen.save();
+  pen.translate(mark.px, mark.py);
+  pen.rotate(mark.heading * RADIANS);
+  Object.assign(pen, { fillStyle: colour(look.colour), globalAlpha: 0.22 });
+  pen.beginPath();
+  pen.roundRect(-width / 2, -length / 2, width, length, width / 4);
+  pen.fill();
+  pen.restore();
+}
+
+function drawAll(pen, marks, camera, radius, own) {
+  const look = (mark) => (mark === own || (mark.role === "local" && !mark.outcome) ? ROLES.local : lookOf(mark.outcome));
+  for (const mark of camera.scale > 3.5 ? marks : []) {
+    if (mark.heading !== null && mark.role !== "rsu" && mark.role !== "ghost") drawBody(pen, mark, look(mark), camera.scale);
+  }
+  const screen = { ratio: camera.surface.ratio, theme: colour("ground") };
+  pen.save();
+  pen.resetTransform();
+  for (const mark of marks) stamp(pen, mark, look(mark), mark === own ? 10 : radius, screen);
+  pen.restore();
 }
 
 /** From each ghost to the attacker that makes it, unless they are a flood. */
@@ -132,16 +126,15 @@ export function drawMarks(pen, camera, byKey, { own, chosen, alerting }) {
   const { width, height } = camera.surface;
   const seen = [];
   for (const mark of byKey.values()) {
-    [mark.px, mark.py] = [camera.px(mark.x), camera.py(mark.y)];
+    mark.px = camera.px(mark.x);
+    mark.py = camera.py(mark.y);
     if (mark.px > -20 && mark.px < width + 20 && mark.py > -20 && mark.py < height + 20) seen.push(mark);
   }
   const radius = seen.length > 300 ? 3 : seen.length > 60 ? 4.5 : 6.5;
   const ghosts = seen.filter((mark) => mark.role === "ghost");
   drawStrings(pen, ghosts, byKey);
   const layer = (mark) => (mark === own ? 3 : mark.role === "ghost" ? 1 : mark.outcome ? 2 : 0);
-  for (const mark of seen.sort((a, b) => layer(a) - layer(b))) {
-    drawMark(pen, mark, { radius, scale: camera.scale, own });
-  }
+  drawAll(pen, seen.sort((a, b) => layer(a) - layer(b)), camera, radius, own);
 
   const notable = (mark) => mark === own || mark.key === chosen || alerting.has(mark.name);
   pen.lineWidth = 2;

@@ -86,7 +86,7 @@ function trace(pen, points, style, dashes) {
   pen.beginPath();
   points.forEach((point, bin) => {
     if (!point) return;
-    if (!points[bin - 1]) pen.moveTo(point[0] - 0.5, point[1]);
+    if (!points[bin - 1]) pen.moveTo(point[0] - (points[bin + 1] ? 0 : 2), point[1]);
     pen.lineTo(...point);
   });
   pen.stroke();

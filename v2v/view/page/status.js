@@ -7,7 +7,7 @@ const STATES = { running: "Running", complete: "Complete" };
 const LINKS = {
   loopback: "IQ samples through a modelled channel, in real time",
   udp: "frames over UDP, in real time",
-  sim: "simulated, in virtual time",
+  sim: "virtual time, so latencies are modelled",
   usrp: "USRP radios",
   replay: "replayed from a recording",
 };

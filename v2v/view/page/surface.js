@@ -35,7 +35,7 @@ export class Surface {
   /** Returns the pen, with the canvas cleared. */
   begin() {
     const { canvas, pen } = this;
-    const ratio = Math.min(2, devicePixelRatio);
+    const ratio = (this.ratio = Math.min(2, devicePixelRatio));
     const [width, height] = [this.width, this.height].map((size) => Math.round(size * ratio));
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
     pen.reset();
