@@ -67,8 +67,8 @@ def schema_of(kind: str) -> dict[str, Any]:
 
         return for_sweep()
     if kind == "fleet":
-        peopled = [{"required": [key]} for key in ("vehicles", "traffic")]
-        return for_model(Fleet, "v2v fleet") | {"anyOf": peopled}
+        peopled = {"if": {"required": ["traffic"]}, "then": {}, "else": {"required": ["vehicles"]}}
+        return for_model(Fleet, "v2v fleet") | peopled
     if kind == "profile":
         return for_model(Usrp, "v2v USRP profile")
     return for_model(CostTable, "v2v cost table")
