@@ -1,5 +1,6 @@
 """Writes docs/commands.md from the commands' own help. Run it after changing any of that."""
 
+import inspect
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -51,7 +52,10 @@ def _table(rows: list[tuple[str, str]]) -> str:
 
 def render() -> str:
     commands = dict(_commands(typer.main.get_command(app), "v2v"))
-    uses = Counter(row for command in commands.values() for row in _rows(command))
+    # An alias runs the function of an earlier command, and its own text says which.
+    firsts = {inspect.unwrap(one.callback): name for name, one in reversed(commands.items())}
+    rows = {name: _rows(one) * (name in firsts.values()) for name, one in commands.items()}
+    uses = Counter(row for own in rows.values() for row in own)
     shared: dict[str, str] = {}
     for (term, meaning), count in uses.most_common():
         if count >= _SHARED_BY:
@@ -59,9 +63,9 @@ def render() -> str:
     index = " · ".join(f"[{name[4:]}](#{name.replace(' ', '-')})" for name in commands)
     parts = [_HEAD, f"{index}\n", "## Shared arguments and options\n", _table(list(shared.items()))]
     for name, command in commands.items():
-        own = [row for row in _rows(command) if row not in shared.items()]
+        own = [row for row in rows[name] if row not in shared.items()]
         given = usage.synopsis(command)
-        also = [term for term, meaning in _rows(command) if shared.get(term) == meaning]
+        also = [term for term, meaning in rows[name] if shared.get(term) == meaning]
         given += [f"[{term}]" for term in also if term.startswith("-") and term not in given]
         text = _prose(" ".join(usage.paragraphs(command)))
         parts += [f"## {name}\n", f"`{' '.join([name, *given])}`\n" * bool(given), f"{text}\n"]

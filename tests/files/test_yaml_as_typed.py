@@ -2,6 +2,7 @@
 
 import json
 import unicodedata
+from pathlib import Path
 
 import pytest
 import yaml
@@ -15,6 +16,7 @@ from v2v.fleet import costs, names, parsing, usrp
 from v2v.fleet.document import Document
 from v2v.fleet.resolve import load
 from v2v.sweep.file import read_sweep
+from v2v.sweep.inputs import Inputs
 from v2v.sweep.jobs import make_points
 
 FLEET = """\
@@ -303,3 +305,9 @@ def test_any_text_is_read_or_refused(text):
         assert str(error).startswith("here: ")
     else:
         assert document.place(("any", 0)) == "here"
+
+
+def test_a_private_key_does_not_travel_with_a_sweep(write):
+    key = write("secret", "keys/a.pem")
+    document = Document(Path(write("vehicles: [{key: keys/a.pem}]")))
+    assert Inputs().pack(document) == ({"vehicles": [{"key": key}]}, [])

@@ -37,8 +37,15 @@ def receive(
     schemes: Annotated[
         str | None, typer.Option(metavar="A,B", help="Only these schemes.", show_default="all")
     ] = None,
-    messages: Annotated[int, typer.Option(min=100, max=200_000, help="For each row.")] = 12_000,
-    mtu: Annotated[int, typer.Option(min=600, max=12_000, help="12000 splits nothing.")] = 1500,
+    messages: Annotated[
+        int, typer.Option(min=100, max=200_000, help="Messages for each row.")
+    ] = 12_000,
+    mtu: Annotated[
+        int,
+        typer.Option(
+            min=600, max=12_000, help="The largest frame, in bytes. 12000 splits nothing."
+        ),
+    ] = 1500,
     as_json: Json = False,
 ) -> None:
     """Messages per CPU-second, from frame bytes to log row."""
@@ -65,7 +72,9 @@ def procedures(
             show_default="the six with AES-128",
         ),
     ] = None,
-    iterations: Annotated[int, typer.Option(min=30, max=100_000, help="For each row.")] = 1000,
+    iterations: Annotated[
+        int, typer.Option(min=30, max=100_000, help="Times that each procedure is run.")
+    ] = 1000,
     as_json: Json = False,
 ) -> None:
     """Time and bytes to sign, encrypt or do both in ETSI TS 103 097 v1.2.1."""
@@ -101,15 +110,17 @@ def decode(
 def phy(
     only: Annotated[
         str | None,
-        typer.Option(metavar="A,B", help=f"Of {', '.join(_PHY_TABLES)}.", show_default="all"),
+        typer.Option(
+            metavar="A,B", help=f"The tables: {', '.join(_PHY_TABLES)}.", show_default="all"
+        ),
     ] = None,
     seconds: Annotated[
-        float, typer.Option(min=0.2, max=60, help="Of air, for each row of speed.")
+        float, typer.Option(min=0.2, max=60, help="Seconds of samples for each row of speed.")
     ] = 5,
     frames: Annotated[
-        int, typer.Option(min=20, max=1_000_000, help="For each point of an error rate.")
+        int, typer.Option(min=20, max=1_000_000, help="Frames for each point of an error rate.")
     ] = 300,
-    seed: Annotated[int, typer.Option(min=0, help="For the error rates' frames and noise.")] = 1,
+    seed: Annotated[int, typer.Option(min=0, help="Fixes the error rates' frames and noise.")] = 1,
     curves: Annotated[
         Path | None,
         typer.Option(metavar="DIR", help="Write whole error-rate curves here, as CSV and SVG."),

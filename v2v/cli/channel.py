@@ -32,15 +32,17 @@ Row = dict[str, Any]
 
 def channel(
     only: Annotated[
-        str, typer.Option(metavar="A,B", help=f"Of {', '.join(_TABLES)}.")
+        str, typer.Option(metavar="A,B", help=f"The tables: {', '.join(_TABLES)}.")
     ] = "ns3,link,cutoff",
     stations: Annotated[
-        str, typer.Option(metavar="N,M", help="The sizes to compare with ns-3.")
+        str, typer.Option(metavar="N,M", help="The numbers of stations to compare with ns-3.")
     ] = "10,25,50,100,200,400",
     frames: Annotated[
-        int, typer.Option(min=100, max=100_000, help="For each SNR, in link and curves.")
+        int, typer.Option(min=100, max=100_000, help="Frames for each SNR, in link and curves.")
     ] = 1000,
-    seed: Annotated[int, typer.Option(min=1, max=2**31, help="For all but curves.")] = 1,
+    seed: Annotated[
+        int, typer.Option(min=1, max=2**31, help="The random seed of all but curves.")
+    ] = 1,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Write plots, points and curves here.")
     ] = None,

@@ -19,9 +19,16 @@ _LEGEND = (
 
 def city(
     only: Annotated[
-        str | None, typer.Option(metavar=",".join(_CASES), show_default="all that can run here")
+        str | None,
+        typer.Option(
+            metavar="A,B",
+            help=f"The cases: {', '.join(_CASES)}.",
+            show_default="all that can run here",
+        ),
     ] = None,
-    seconds: Annotated[float, typer.Option(min=0.5, max=600, help="Of virtual time.")] = 20,
+    seconds: Annotated[
+        float, typer.Option(min=0.5, max=600, help="Virtual seconds for each case.")
+    ] = 20,
     settings: Settings = None,
     as_json: Json = False,
 ) -> None:

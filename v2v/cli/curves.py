@@ -26,10 +26,18 @@ _COLUMNS = {
 
 def curves(
     groups: Annotated[
-        str, typer.Option(metavar="A,B", help="Beside p256. `all` adds g3-96 and the paper's two.")
+        str,
+        typer.Option(
+            metavar="A,B",
+            help="The groups to set beside p256. `all` adds g3-96 and the paper's two.",
+        ),
     ] = "g2-127,g3-86",
-    rounds: Annotated[int, typer.Option(min=1, max=1000, help="Medians are over these.")] = 15,
-    iterations: Annotated[int, typer.Option(min=1, max=1000, help="In each round of a row.")] = 20,
+    rounds: Annotated[
+        int, typer.Option(min=1, max=1000, help="Rounds, over which medians are taken.")
+    ] = 15,
+    iterations: Annotated[
+        int, typer.Option(min=1, max=1000, help="Operations in each round of a row.")
+    ] = 20,
     as_json: Json = False,
 ) -> None:
     """Hyperelliptic curves against P-256: multiplication, and a paper's ten operations."""

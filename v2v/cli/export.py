@@ -13,12 +13,12 @@ app = typer.Typer(no_args_is_help=True, help="Write a run in another tool's form
 @app.command()
 def veremi(
     run: Annotated[Path, typer.Argument(help="A run folder.")],
-    out: Annotated[Path, typer.Option(help="A folder to make.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder.")],
     accepted: Annotated[
         bool, typer.Option("--accepted", help="Only what a receiver found valid or unsigned.")
     ] = False,
 ) -> None:
-    """As the VeReMi Extension data set, for misbehaviour detection."""
+    """Write a run in the VeReMi Extension's format, for misbehaviour detection."""
     from v2v.analysis.veremi import export
 
     path, vehicles, sent, received = export(run, out, accepted)

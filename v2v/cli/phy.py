@@ -27,7 +27,9 @@ def decode(
         Path, typer.Argument(help="NAME.sigmf-meta, NAME.sigmf-data or just NAME.", readable=False)
     ],
     phy: Annotated[str, typer.Option(metavar="NAME", help="builtin or gr-ieee802-11.")] = "builtin",
-    as_json: Annotated[bool, typer.Option("--json", help="Print one object per frame.")] = False,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print one JSON object per frame.")
+    ] = False,
 ) -> None:
     """List the frames with a good FCS in a SigMF recording."""
     from v2v.radio import gr_recording

@@ -14,9 +14,15 @@ _SCOPES = {
 
 
 def avod(
-    policies: Annotated[str | None, typer.Option(metavar="A,B", show_default="all")] = None,
-    messages: Annotated[int, typer.Option(min=100, max=10_000, help="In each set.")] = 10_000,
-    runs: Annotated[int, typer.Option(min=1, max=100, help="The paper made 10.")] = 1,
+    policies: Annotated[
+        str | None, typer.Option(metavar="A,B", help="Only these policies.", show_default="all")
+    ] = None,
+    messages: Annotated[
+        int, typer.Option(min=100, max=10_000, help="Messages in each set.")
+    ] = 10_000,
+    runs: Annotated[
+        int, typer.Option(min=1, max=100, help="Runs of each set. The paper made 10.")
+    ] = 1,
     as_json: Json = False,
 ) -> None:
     """The AVoD paper's ten test sets, with real signatures: verifications and CPU time."""
@@ -39,10 +45,16 @@ def avod(
 
 
 def flood(
-    policies: Annotated[str, typer.Option(metavar="A,B")] = "avod",
-    signatures: Annotated[str, typer.Option(metavar="valid,forged")] = "forged",
-    rate_hz: Annotated[float, typer.Option(min=1, max=100_000)] = 10_000,
-    seconds: Annotated[float, typer.Option(min=2, max=3600, help="For each row.")] = 60,
+    policies: Annotated[
+        str, typer.Option(metavar="A,B", help="Each policy in turn, or `all`.")
+    ] = "avod",
+    signatures: Annotated[
+        str, typer.Option(metavar="A,B", help="The flood's: valid, forged or `all`.")
+    ] = "forged",
+    rate_hz: Annotated[
+        float, typer.Option(min=1, max=100_000, help="The flood's messages a second.")
+    ] = 10_000,
+    seconds: Annotated[float, typer.Option(min=2, max=3600, help="Seconds for each row.")] = 60,
     as_json: Json = False,
 ) -> None:
     """A live local vehicle under a flood over loopback UDP: rate, drops, memory and CPU."""

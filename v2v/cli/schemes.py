@@ -22,7 +22,7 @@ Split = Annotated[
 def schemes(
     names: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[NAME]...", help="Only these, of v2v's or liboqs's."),
+        typer.Argument(metavar="[NAME]...", help="Only these schemes, which may be any in liboqs."),
     ] = None,
     mtu: Mtu = "1500",
     rate: Annotated[str, typer.Option(metavar="MBPS", help="An 802.11p rate.")] = "6",
@@ -52,7 +52,7 @@ def bench(
         str | None,
         typer.Option(
             metavar="A,B",
-            help="Of bsm, cam, denm, spat, map, tim, wsa, rsa and ivi.",
+            help="The messages: bsm, cam, denm, spat, map, tim, wsa, rsa and ivi.",
             show_default="all, or tim with --sizes",
         ),
     ] = None,
@@ -64,15 +64,21 @@ def bench(
             show_default="real content",
         ),
     ] = None,
-    rounds: Annotated[int, typer.Option(min=5, max=200, help="Intervals are over these.")] = 10,
-    messages: Annotated[int, typer.Option(min=1, max=200, help="In each round of a row.")] = 10,
+    rounds: Annotated[
+        int, typer.Option(min=5, max=200, help="Rounds, over which intervals are taken.")
+    ] = 10,
+    messages: Annotated[
+        int, typer.Option(min=1, max=200, help="Messages in each round of a row.")
+    ] = 10,
     mtu: Mtu = "1500",
     split: Split = "naive",
     plot: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A new .svg, .png or .pdf.")
+        Path | None,
+        typer.Option(metavar="FILE", help="Plot the times in a new .svg, .png or .pdf."),
     ] = None,
     save_cpu: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A new .yaml, for `security.cpu`.")
+        Path | None,
+        typer.Option(metavar="FILE", help="Save a cost table for `security.cpu`, in a new .yaml."),
     ] = None,
     as_json: Json = False,
 ) -> None:

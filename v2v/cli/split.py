@@ -25,7 +25,9 @@ def split(
     mtu: Annotated[
         str, typer.Option(metavar="PROFILE", help="wave, standard, gr-ieee802-11 or c-v2x.")
     ] = "wave",
-    messages: Annotated[int, typer.Option(min=20, max=100_000, help="For each row.")] = 1000,
+    messages: Annotated[
+        int, typer.Option(min=20, max=100_000, help="Messages for each row.")
+    ] = 1000,
     as_json: Json = False,
 ) -> None:
     """Naive, structured and incremental: from a split signature's last fragment to its verdict."""

@@ -13,7 +13,8 @@ def use_for(app: typer.Typer) -> None:
     """Call it once every command is registered."""
     app.info.cls, app.rich_markup_mode = _Group, None
     for command in app.registered_commands:
-        command.cls = _Command
+        own = command.cls or TyperCommand
+        command.cls = _Command if own is TyperCommand else type(own.__name__, (_Command, own), {})
     for group in app.registered_groups:
         assert group.typer_instance
         group.cls = _Group
@@ -72,11 +73,13 @@ def _write(command: Any, ctx: Any, formatter: Any) -> None:
     for paragraph in paragraphs(command):
         formatter.write_paragraph()
         formatter.write_text(paragraph)
-    for title, rows in {
-        "Commands": [(name, paragraphs(one)[0]) for name, one in subcommands(command).items()],
-        "Arguments": list(parameters(command, arguments=True)),
-        "Options": [*parameters(command, arguments=False), ("--help", "Show this, and exit.")],
-    }.items():
+    sections: dict[str, list[tuple[str, str]]] = {"Commands": []}
+    for name, one in subcommands(command).items():
+        panel = one.rich_help_panel if isinstance(one.rich_help_panel, str) else "Commands"
+        sections.setdefault(panel, []).append((name, paragraphs(one)[0]))
+    sections["Arguments"] = list(parameters(command, arguments=True))
+    sections["Options"] = [*parameters(command, arguments=False), ("--help", "Show this help.")]
+    for title, rows in sections.items():
         if rows:
             with formatter.section(title):
                 formatter.write_dl(rows)

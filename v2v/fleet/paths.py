@@ -9,8 +9,11 @@ from pathlib import Path
 from typing import Any
 
 PATH_KEYS = frozenset({"trace", "file"})
+SECRET_PATH_KEYS = frozenset({"key"})
 NAME_OR_PATH_KEYS = frozenset({"cpu", "profile"})
 SUFFIXES = ".yaml", ".yml"
+
+Change = Callable[[str], str]
 
 
 def locate(typed: str, folder: Path) -> Path:
@@ -38,13 +41,15 @@ def missing(typed: str, folder: Path) -> str:
     return f"there is no file {shown}. {advice}"
 
 
-def with_paths(data: Any, key: str, change: Callable[[str], str]) -> Any:
-    """The value of a key, with each path in it changed."""
+def with_paths(data: Any, key: str, change: Change, secret: Change | None = None) -> Any:
+    """The value of a key, with each path in it changed. `secret` is for private keys' instead."""
     if isinstance(data, dict):
-        return {name: with_paths(value, name, change) for name, value in data.items()}
+        return {name: with_paths(value, name, change, secret) for name, value in data.items()}
     if isinstance(data, list):
-        return [with_paths(item, "", change) for item in data]
+        return [with_paths(item, "", change, secret) for item in data]
     if not isinstance(data, str):
         return data
+    if key in SECRET_PATH_KEYS:
+        return (secret or change)(data)
     own_table = key in NAME_OR_PATH_KEYS and data.lower().endswith(SUFFIXES)
     return change(data) if own_table or key in PATH_KEYS else data

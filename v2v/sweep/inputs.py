@@ -49,11 +49,15 @@ class Inputs:
         """A valid fleet's data as a worker needs it, and the parcels that it refers to."""
         used: dict[str, Parcel] = {}
 
+        def in_place(value: str) -> str:
+            return str(locate(value, document.path.parent).resolve())
+
         def send(value: str) -> str:
-            parcel = self._parcel(locate(value, document.path.parent).resolve())
+            parcel = self._parcel(Path(in_place(value)))
             return used.setdefault(parcel.digest, parcel).path
 
-        return with_paths(document.data, "", send), list(used.values())
+        # A private key never travels. Its worker must have it at the same path.
+        return with_paths(document.data, "", send, secret=in_place), list(used.values())
 
     def _parcel(self, path: Path) -> Parcel:
         if path not in self._parcels:
