@@ -241,6 +241,12 @@ def test_a_mistake_in_a_setting(write, settings, message):
         load(write(FLEET), settings)
 
 
+def test_a_sweep_labels_choices_as_we_spell_them(write):
+    grid = "{security.scheme: [ML_DSA_44], vehicles.lead.cpu: [XEON], vehicles.ego.name: [XEON]}"
+    [axes] = read_sweep(write(f"fleet: two-cars\ngrid: {grid}")).grids
+    assert [axis[0][0].label for axis in axes] == ["ml-dsa-44", "xeon", "XEON"]
+
+
 def test_a_misspelt_setting_of_a_sweep(write):
     with pytest.raises(InputError, match="Did you mean repetitions"):
         points(write(SWEEP), "repetitons=2")

@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
@@ -20,7 +20,7 @@ from pydantic import (
 )
 
 from v2v.fleet import paths
-from v2v.fleet.mistakes import KeyProblem, UnknownKey, fields
+from v2v.fleet.mistakes import KeyProblem, Model, UnknownKey, fields, group_of
 from v2v.text import choose_from
 
 FORMAT = 1
@@ -54,6 +54,9 @@ class Choice:
     def __call__(self, value: str, info: ValidationInfo) -> str:
         if self.table and value.lower().endswith(paths.SUFFIXES):
             return beside(Path.is_file)(value, info)
+        return self.spell(value)
+
+    def spell(self, value: str) -> str:
         if self.check:
             return self.check(value)
         spelt = value.strip().lower().replace("_", "-")
@@ -114,9 +117,22 @@ def _types(annotation: Any) -> list[Any]:
 
 
 @functools.cache
-def _counts(model: type[BaseModel]) -> frozenset[str]:
+def _counts(model: Model) -> frozenset[str]:
     typed = {key: _types(annotation) for key, annotation in fields(model).items()}
     return frozenset(key for key, types in typed.items() if int in types and str not in types)
+
+
+def spelling(model: Model, path: Sequence[str], value: str) -> str:
+    """A choice as we spell it, given the path of its key. Anything else stays as it is."""
+    *above, key = (part.lower() for part in path)
+    for part in above:  # One that is no key names an item of a list.
+        model = group_of(fields(model).get(part)) or model
+    field = model.model_fields.get(key)
+    for part in [*field.metadata, *_types(field.annotation)] if field else ():
+        if isinstance(choice := getattr(part, "func", None), Choice):
+            with contextlib.suppress(ValueError):
+                return choice.spell(value)
+    return value
 
 
 class Section(BaseModel):

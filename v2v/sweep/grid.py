@@ -12,7 +12,8 @@ from pydantic import Field, model_validator
 
 from v2v.errors import InputError
 from v2v.fleet.document import Document, KeyProblem, Keys
-from v2v.fleet.section import Section
+from v2v.fleet.schema import Fleet
+from v2v.fleet.section import Section, spelling
 from v2v.sweep.inputs import anchored
 
 MAX_RUNS = 10_000
@@ -26,14 +27,14 @@ _EXAMPLE = "[a, b] or {from: 50, to: 400, step: 50}"
 @dataclass(frozen=True)
 class Setting:
     key: str
-    label: str  # The value as it was typed.
+    label: str  # The value as it was typed, or a choice as we spell it.
     value: Document
     path: list[str]  # The key's parts, with the capitals that may tell two vehicles apart.
 
     @classmethod
     def of(cls, key: str, value: Document, folder: Path) -> Self:
         """Any path in the value starts from `folder`."""
-        label = _label(value.data)
+        label = spelling(Fleet, key.split("."), _label(value.data))
         value.data = anchored(value.data, folder, key.rpartition(".")[2])
         return cls(key.lower(), label, value, key.split("."))
 
