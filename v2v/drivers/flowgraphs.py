@@ -10,7 +10,7 @@ from v2v.v2verifier import payloads
 from v2v.v2verifier.stream import Stream
 
 _OWN_FRAMES = 256  # Seconds of one vehicle's.
-_PIECES = 256  # Datagrams to read for each frame asked for, so that even single bytes keep up.
+_PIECES = 32  # Times the usual limit: enough datagrams for a whole frame in single bytes.
 
 
 def facts(link: Link) -> dict[str, str]:
@@ -30,10 +30,10 @@ class Inbox(udp.Inbox):
 
     def gather(self, limit: int) -> bool:
         """Whether a frame is ready. The flowgraph's file header alone starts no run."""
-        for datagram, age_ns in super().read(limit * _PIECES):
+        for count, (datagram, age_ns) in enumerate(super().read(limit * _PIECES), 1):
             came_ns = time.monotonic_ns() - age_ns
             self._ready += [(*heard, came_ns) for heard in self.stream.feed(datagram, came_ns)]
-            if len(self._ready) >= limit:
+            if self._ready and max(count, len(self._ready)) >= limit:
                 break
         return bool(self._ready)
 

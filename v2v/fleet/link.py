@@ -156,6 +156,11 @@ class Link(Section):
             yield f"Only `link.kind: sim` has a contended channel, so {keys} no effect."
         elif idle:
             yield "This link adds no noise or offset, so `link.channel` has no effect."
+        if self.feeds_flowgraph:
+            yield (
+                "V2Verifier's flowgraph chooses the data rate and writes the MAC header. Airtimes "
+                "assume `link.rate_mbps`, and the capture has a fixed header in place of that one."
+            )
         if self.v2verifier and self.kind not in (V2VERIFIER, "replay"):
             yield f"`link.{V2VERIFIER}` has no effect unless `link.kind` is {V2VERIFIER}."
         if self.contended and self.mtu > MAX_PSDU_BYTES:
