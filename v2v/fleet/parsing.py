@@ -183,7 +183,8 @@ class _Builder:
     def _scalar(self, event: Any, line: int, keys: Keys) -> str | None:
         text: str = event.value
         if event.style or event.tag not in (None, "!"):
-            joined = text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
+            # A lone half of a pair raises a ValueError.
+            joined = text.encode("utf-16", "surrogatepass").decode("utf-16")
             return None if event.tag == "tag:yaml.org,2002:null" else joined
         if not text.isascii() and keys not in _PROSE:
             if _CURLY.fullmatch(text):

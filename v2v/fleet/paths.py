@@ -23,6 +23,11 @@ def locate(typed: str, folder: Path) -> Path:
     return folder / next((form for form in forms if os.path.lexists(folder / form)), text)
 
 
+def is_file(path: Path) -> bool:
+    """Unlike the method, this is false for a name that is too long or cannot be searched for."""
+    return os.path.isfile(path)  # noqa: PTH113
+
+
 def missing(typed: str, folder: Path) -> str:
     """Why there is nothing to read at a path."""
     path = locate(typed, folder)

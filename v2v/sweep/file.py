@@ -12,7 +12,7 @@ from v2v import bundled
 from v2v.errors import InputError
 from v2v.fleet.document import Document, Keys, split_setting
 from v2v.fleet.mistakes import resembles
-from v2v.fleet.paths import locate
+from v2v.fleet.paths import is_file, locate
 from v2v.fleet.resolve import read_fleet
 from v2v.fleet.schema import Fleet
 from v2v.fleet.section import Section, Versioned, one_of
@@ -121,8 +121,12 @@ def _from_option(document: Document, setting: str) -> Iterator[Setting]:
         for which in numbers:
             document.put(["grid", *which, rest], value)
     else:
-        if first == "fleet" and isinstance(value.data, str) and Path(value.data).is_file():
-            value.data = str(Path(value.data).absolute())
+        if (
+            first == "fleet"
+            and isinstance(value.data, str)
+            and is_file(here := locate(value.data, Path()))
+        ):
+            value.data = str(here.absolute())
         document.put(dotted.split("."), value)
 
 
@@ -132,12 +136,8 @@ def _base(document: Document) -> Document:
         return document.part(("fleet",))
     if not isinstance(given, str):
         raise document.error(("fleet",), "give a file, a bundled name, or the fleet's own keys.")
-    try:
-        path = locate(given, document.path.parent)
-        if path.is_file():
-            return read_fleet(str(path))
-    except (OSError, RuntimeError):
-        pass
+    if is_file(path := locate(given, document.path.parent)):
+        return read_fleet(str(path))
     if given.lower() not in (fleets := bundled.fleets()):
         problem = f"`{given[:200]}` is no file beside this one, and no bundled fleet"
         raise document.error(("fleet",), f"{problem}. {choose_from(given, fleets)}")
