@@ -5,13 +5,13 @@ import socket
 import threading
 import time
 from collections import deque
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from v2v.errors import RunError
 from v2v.mobility import printing
 from v2v.mobility.gpsd import MAX_LINE_BYTES, WATCH, Reports
-from v2v.mobility.live import Address, LivePath, is_known
+from v2v.mobility.live import STALE_S, Address, LivePath, is_known, nowhere
 from v2v.model import SECOND, Motion
 
 if TYPE_CHECKING:
@@ -97,6 +97,26 @@ class Gpsd:
                 if fix := self.reports.read(line, now_s, time.time()):
                     self._fixes.append(fix)
         return "has gone: it closed the connection. Start it again."
+
+
+def watch(
+    address: Address, duration_s: float | None, say: Callable[[str], None]
+) -> Iterator[Motion]:
+    """Each fix, timed from the first. It ends at Ctrl-C too."""
+    with contextlib.closing(Gpsd(address)) as gpsd, contextlib.suppress(KeyboardInterrupt):
+        say(f"Waiting for a fix from {gpsd.name}.")
+        fixes = gpsd.first()
+        start_s = shown_s = next(filter(is_known, fixes)).time_s
+        latest = None
+        while duration_s is None or latest is None or time.monotonic() < start_s + duration_s:
+            for fix in {fix.time_s: fix for fix in fixes}.values():
+                if latest is None or fix.time_s > shown_s:
+                    yield fix._replace(time_s=fix.time_s - start_s)
+                    latest, shown_s = fix, fix.time_s
+            if latest and is_known(latest) and time.monotonic() > shown_s + STALE_S:
+                yield (latest := nowhere(shown_s + STALE_S - start_s))
+            time.sleep(10 * _POLL_S)
+            fixes = gpsd.take()
 
 
 def follow(members: Iterable["Member"], fixes: Fixes) -> None:

@@ -43,11 +43,17 @@ class Step(NamedTuple):
 
 def is_sumo(path: Path) -> bool:
     """By its name, or else by how it starts."""
-    if (suffix := path.suffix.lower()) in (".xml", ".gz", ".sumocfg", ".fcd", ".gpx"):
-        return suffix != ".gpx"
-    with contextlib.suppress(OSError), path.open("rb") as file:
-        return b"<fcd-export" in file.read(_CHUNK_BYTES)
-    return False
+    suffixes = [suffix.lower() for suffix in path.suffixes[-2:]] or [""]
+    if suffixes[-1] == ".gz":
+        return suffixes[0] not in (".gpx", ".csv", ".tsv", ".txt", ".nmea", ".log")
+    if suffixes[-1] in (".sumocfg", ".fcd", ".gpx"):
+        return suffixes[-1] != ".gpx"
+    start = b""
+    with contextlib.suppress(OSError):
+        if path.is_file():  # A pipe can be read only once.
+            with path.open("rb") as file:
+                start = file.read(_CHUNK_BYTES).replace(b"\0", b"")
+    return b"<fcd-export" in start or (suffixes[-1] == ".xml" and b"<gpx" not in start)
 
 
 @contextlib.contextmanager

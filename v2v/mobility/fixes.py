@@ -110,6 +110,9 @@ def _once_each(fixes: Sequence[Fix], notes: list[str]) -> list[Fix]:
         return [run[0] for run in runs]
     if not ticks_s:
         raise TooFastError("all its points have the same time")
+    firsts, steps_m = [run[0] for run in runs], sum(map(apart_m, fixes, fixes[1:]))
+    if sum(map(apart_m, firsts, firsts[1:])) < steps_m / 3 and len(runs) > 2:
+        raise TooFastError("its vehicle would be in several places at once")
     # The clock is coarser than the points, as when a spreadsheet drops the seconds.
     tick_s, spread = median_low(ticks_s), []
     notes.append(f"its times move {tick_s:g} s at a time, so the points are spread evenly between")

@@ -4,7 +4,7 @@ import cmath
 import contextlib
 import itertools
 from collections.abc import Iterator
-from math import degrees, hypot, inf, radians
+from math import atan2, degrees, hypot, inf, radians
 from pathlib import Path
 
 from v2v import geo
@@ -88,6 +88,25 @@ class Data:
                     advice = "If the file is in metres, set `coordinates` to metres."
                     raise self.reader.error(f"{problem}. {advice}", point.line)
             yield step
+
+    def completed_steps(self) -> Iterator[Step]:
+        """With a speed and an angle, where they are missing, from the move to or from a point."""
+        before, angles_deg = Step(-inf, {}), dict[str, float]()
+        for step, after in itertools.pairwise(itertools.chain(self.steps(), [Step(inf, {})])):
+            for name, point in step.points.items():
+                if point.speed_mps is None or point.angle_deg is None:
+                    a, b = (step, after) if name in after.points else (before, step)
+                    east_m, north_m = self.between_m(a.points.get(name, point), b.points[name])
+                    if east_m or north_m:
+                        angles_deg[name] = degrees(atan2(east_m, north_m))
+                    if point.speed_mps is None:
+                        speed_mps = hypot(east_m, north_m) / (b.time_s - a.time_s)
+                        point = point._replace(speed_mps=speed_mps)
+                    if point.angle_deg is None:
+                        point = point._replace(angle_deg=angles_deg.get(name))
+                    step.points[name] = point
+            yield step
+            before = step
 
     def between_m(self, a: Point, b: Point) -> tuple[float, float]:
         return geo.between(a.y, a.x, b.y, b.x) if self.in_degrees else (b.x - a.x, b.y - a.y)

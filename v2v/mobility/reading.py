@@ -35,7 +35,8 @@ class Reading:
     vehicles: dict[str, list[Fix]] = field(default_factory=dict)
     coordinates: str = DEGREES
     notes: list[str] = field(default_factory=list)
-    keeps_times: bool = False
+    has_times: bool = True
+    keeps_times: bool = False  # Whether it is the output of `v2v trace`.
     if_too_fast: str = "Check its times and its positions."
 
     def error(self, problem: str, line: int | None = None) -> InputError:
