@@ -70,11 +70,11 @@ def test_no_bsm_teleports_and_each_says_its_true_speed(plan, note):
     beacon = Beacon(loaded.members[0].path, 0, NEVER, Random(1), PseudonymRule())
     bsms = [beacon.compose(tick * 100 * MS)[0] for tick in range(1100)]
     for a, b in pairwise(bsms):
-        step_m = hypot(*geo.between(a.lat_deg, a.lon_deg, b.lat_deg, b.lon_deg))
+        step_m = hypot(*geo.between(*a.position_deg, *b.position_deg))
         assert step_m < 2.2
         assert not b.speed_mps or step_m == pytest.approx(b.speed_mps / 10, abs=0.15)
     end = FLAWS[note][-2]
-    assert hypot(*geo.between(end.lat, end.lon, bsms[-1].lat_deg, bsms[-1].lon_deg)) < 20
+    assert hypot(*geo.between(end.lat, end.lon, *bsms[-1].position_deg)) < 20
 
 
 def test_a_run_sends_pixels_in_one_frame_and_says_so(plan, tmp_path):

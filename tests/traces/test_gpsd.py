@@ -170,7 +170,9 @@ def test_a_run_follows_the_fixes_through_a_loss_until_gpsd_dies(tmp_path):
         assert hypot(east - east_m(row), north) < 3
     for row in rows("received.csv"):
         if row["distance_m"] and row["message"] in sent:
-            assert float(row["distance_m"]) == pytest.approx(200 - east_m(sent[row["message"]]), abs=3)
+            assert float(row["distance_m"]) == pytest.approx(
+                200 - east_m(sent[row["message"]]), abs=3
+            )
     assert not (out / "threats.csv").exists()
     assert shown(out / gpsd.FIXES).rows[0].vehicle == "ego"
     assert not [one for one in out.glob("*.csv") if ",nan" in one.read_text().lower()]

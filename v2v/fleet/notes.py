@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from v2v import phys, registry
 from v2v.beacon import INTERVAL_NS
-from v2v.fleet import attackers, manoeuvres
+from v2v.fleet import attackers, manoeuvres, names
 from v2v.fleet.plan import Member, Plan, lists_revoke
 from v2v.fleet.schema import Fleet
 from v2v.fleet.traffic import TRAFFIC
@@ -58,7 +58,7 @@ def bulk(plan: Plan) -> Iterator[str]:
         )
 
 
-def caveats(plan: Plan, traces: object = None) -> Iterator[str]:
+def caveats(plan: Plan) -> Iterator[str]:
     fleet = plan.fleet
     if not (plan.listeners or fleet.group_leader):
         yield "No vehicle has `role: local`, so nothing is received."
@@ -67,6 +67,7 @@ def caveats(plan: Plan, traces: object = None) -> Iterator[str]:
         found = sum(member.group == TRAFFIC for member in plan.listeners)
         if found < traffic.observed:
             yield f"`traffic.observed` is {traffic.observed:,}, but there are only {found:,}."
+    yield from names.lookalikes(member.name for member in plan.members)
     if not plan.senders and fleet.link.kind != "replay":
         yield "No vehicle transmits."
     for vehicle in fleet.vehicles:

@@ -34,7 +34,6 @@ class Sources:
         starts = self._drives.starts + [one.start for one in recordings.values() if one.start]
         self.origin = fleet.origin or next(iter(starts), DEFAULT_ORIGIN)
         self._drives.place(self.origin)
-        self.traces = ()  # Nothing reads this.
         self._trips: dict[tuple[Window, str | None], list[Trip]] = {}
         for window, recording in recordings.items():
             for vehicle_id, trip in recording.trips(self.origin):
