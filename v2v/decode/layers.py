@@ -91,8 +91,8 @@ def layers(frame: bytes, record: Mapping[str, Any], claim: Claim | None) -> list
     header = MAC_HEADER_BYTES if frame[:1] and frame[0] & _QOS else _PLAIN_HEADER_BYTES
     at = min(len(frame), header + _LLC_BYTES.get(record.get("llc", ""), 0))
     link = [("destination", frame[DESTINATION].hex(":"))] if "source" in record else []
-    found = [_layer("IEEE 802.11", link + _pick(record, _LINK), frame, (0, at))]
-    end = len(frame) - record.get("trailing_octets", 0)
+    end = max(at, len(frame) - record.get("trailing_octets", 0))
+    found = [_layer("IEEE 802.11", link + _pick(record, _LINK), frame, (0, at), (end, len(frame)))]
     if "gn_version" in record:
         basic = at, at + _GN_BASIC_BYTES
         found.append(_layer("GeoNetworking", _pick(record, _NETWORK), frame, basic))

@@ -12,6 +12,7 @@ from msgspec import Meta, Struct, field
 from v2v.errors import InputError
 from v2v.log import folder, lock, scene
 from v2v.mobility.reading import DEFAULT_ORIGIN
+from v2v.text import printable
 from v2v.view.files import RunFiles
 
 _LISTED = 8
@@ -172,7 +173,7 @@ class About:
             self.scene = _read(files, scene.SCENE, Scene, scene.FORMAT) or Scene()
         except InputError as error:
             self.scene = Scene()
-            self.notes.append(str(error))
+            self.notes.append(printable(str(error)))
         self._sizes, self._grew_s = self._measure(), -inf
 
     def _measure(self) -> object:

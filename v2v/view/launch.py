@@ -42,7 +42,7 @@ def give_way(link: str) -> None:
         with contextlib.suppress(OSError):
             if link not in ("sim", "replay"):
                 os.sched_setscheduler(thread, os.SCHED_IDLE, os.sched_param(0))
-            os.setpriority(os.PRIO_PROCESS, thread, _NICENESS)
+            os.setpriority(os.PRIO_PROCESS, thread, max(_NICENESS, os.nice(0)))
 
 
 class Beside:

@@ -6,6 +6,7 @@ from typing import Any
 
 from v2v.model import Outcome
 from v2v.policy.threats import Thresholds
+from v2v.text import printable
 from v2v.view import figures, lists, marks, places
 from v2v.view.about import About, open_run
 from v2v.view.blocks import take
@@ -60,7 +61,7 @@ class Run:
             locals_.append({"name": name, "policy": one.policy, "cpu": one.cpu} | times | zones)
         return {
             "name": manifest.name,
-            "folder": self._files.path.resolve().name,
+            "folder": printable(self._files.path.resolve().name),
             "link": fleet.link.kind,
             "engine": manifest.engine,
             "hosts": len(manifest.hosts),
@@ -78,7 +79,9 @@ class Run:
         """Reads on. `ready_s` is as far as the page can go for now."""
         status, logs = self.about.status(), self._logs
         manifest, behind = self.about.manifest, logs.advance(self._reading_s)
-        logged_s = max(log.reached_s for log in logs.all)
+        # A replay copies sent.csv well ahead of what it hears.
+        ahead = logs.sent if status == "running" and manifest.engine == "replay" else None
+        logged_s = max(log.reached_s for log in logs.all if log is not ahead)
         ready_s = end_s = max(logged_s, manifest.elapsed_s)
         if status == "running":
             ready_s, end_s = logged_s - _SETTLING_S, max(logged_s, manifest.fleet.duration_s)
@@ -136,6 +139,7 @@ class Run:
 
     def message(self, row: int) -> Answer:
         """By its row of received.csv or, in a folder with no local vehicle, of sent.csv."""
+        self.state()
         if not (found := inspect(self._files, self._logs, row)):
             raise UnknownError("This run has no such message.")
         return found

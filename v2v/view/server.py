@@ -16,6 +16,7 @@ from urllib.parse import parse_qsl
 import msgspec
 
 from v2v.errors import InputError, RunError
+from v2v.text import printable
 from v2v.view.lists import Filter
 from v2v.view.run import Run, UnknownError
 
@@ -44,6 +45,15 @@ Query = Mapping[str, str]
 
 class _BadQueryError(ValueError):
     pass
+
+
+_FAILURES: Mapping[type[Exception], HTTPStatus] = {
+    _BadQueryError: HTTPStatus.BAD_REQUEST,
+    UnknownError: HTTPStatus.NOT_FOUND,
+    **dict.fromkeys(
+        [InputError, RunError, OSError, UnicodeError], HTTPStatus.INTERNAL_SERVER_ERROR
+    ),
+}
 
 
 def _number(query: Query, name: str) -> float:
@@ -149,8 +159,7 @@ class _Handler(BaseHTTPRequestHandler):
         if path in self.server.page:
             self._send(HTTPStatus.OK, *self.server.page[path])
         elif path in _QUESTIONS:
-            code, answer = self._answer(path, dict(parse_qsl(query)))
-            body = _ENCODER.encode(answer)
+            code, body = self._answer(path, dict(parse_qsl(query)))
             for character, escape in _MARKUP.items():
                 body = body.replace(character, escape)
             self._send(code, body, "application/json")
@@ -160,19 +169,16 @@ class _Handler(BaseHTTPRequestHandler):
     def do_HEAD(self) -> None:
         self.do_GET()
 
-    def _answer(self, path: str, query: Query) -> tuple[HTTPStatus, Any]:
+    def _answer(self, path: str, query: Query) -> tuple[HTTPStatus, bytes]:
         self.server.asked.set()
-        if not (run := self.server.run):
-            return HTTPStatus.OK, {"waiting": True}
         try:
             with self.server.turn:
-                return HTTPStatus.OK, _QUESTIONS[path](run, query)
-        except _BadQueryError as error:
-            return HTTPStatus.BAD_REQUEST, {"error": str(error)}
-        except UnknownError as error:
-            return HTTPStatus.NOT_FOUND, {"error": str(error)}
-        except (InputError, RunError, OSError) as error:
-            return HTTPStatus.INTERNAL_SERVER_ERROR, {"error": str(error)}
+                run = self.server.run
+                answer = _QUESTIONS[path](run, query) if run else {"waiting": True}
+                return HTTPStatus.OK, _ENCODER.encode(answer)
+        except tuple(_FAILURES) as error:
+            code = next(code for kind, code in _FAILURES.items() if isinstance(error, kind))
+            return code, _ENCODER.encode({"error": printable(str(error))})
 
     def _send(self, code: int, body: bytes, kind: str) -> None:
         self.send_response(code)

@@ -1,6 +1,6 @@
 // Starts the page, and joins its parts to the player.
 
-import { ask, sleep } from "./api.js";
+import { ask, Refusal, sleep } from "./api.js";
 import { makeCounters } from "./counters.js";
 import { $, printable, say } from "./dom.js";
 import { Feed } from "./feed.js";
@@ -26,9 +26,12 @@ showLegend($("legend"));
 
 async function awaitRun() {
   for (;;) {
-    const run = await ask("run").catch(() => null);
+    let trouble = "The server does not answer";
+    const run = await ask("run").catch((failure) => {
+      if (failure instanceof Refusal) trouble = failure.message;
+    });
     if (run && !run.waiting) return run;
-    say($("status"), run ? "Waiting for the run to start" : "The server does not answer");
+    say($("status"), run ? "Waiting for the run to start" : trouble);
     await sleep(run ? 250 : 1500);
   }
 }
