@@ -1,19 +1,16 @@
 """Makes the README's pictures in docs/img/, from real runs: python tools/pictures.py"""
 
-import io
 import subprocess
 import tempfile
 from pathlib import Path
 
 from chromium import V2V, open_page, serving
-from PIL import Image
 from playwright.sync_api import Page
 
 HOME = Path(__file__).resolve().parents[1] / "docs/img"
 # A car brakes before a junction, beside two attackers.
 ATTACKED = """
-duration_s: 10
-link: {kind: sim}
+duration_s: 17
 vehicles:
   - {name: ego, role: local, speed_mps: 14, heading_deg: 90}
   - {name: lead, start_m: [45, 0], speed_mps: 14, heading_deg: 90,
@@ -29,18 +26,14 @@ vehicles:
 
 
 def _save(page: Page, name: str) -> None:
-    """With a palette, which makes it a third of the size."""
-    picture = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
-    picture.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(
-        HOME / name, optimize=True
-    )
+    page.screenshot(path=HOME / name)
     print(f"{HOME / name}: {(HOME / name).stat().st_size // 1000} kB")
 
 
 def _run(fleet: str | Path, out: Path) -> Path:
-    subprocess.run(
-        [V2V, "run", str(fleet), "--out", str(out)], stdout=subprocess.DEVNULL, check=True
-    )
+    """In virtual time, so that a busy host does not spoil the picture."""
+    command = [V2V, "run", str(fleet), "--set", "link.kind=sim", "--out", str(out)]
+    subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
     return out
 
 

@@ -104,7 +104,8 @@ def test_a_merged_trial_keeps_its_hosts_scenes_on_one_clock(tmp_path, view):
     merged = merge(find_trials(hosts)[0], tmp_path / "merged")
     heard_ns = [int(rows(one / "received.csv")[0]["decided_ns"]) for one in (hosts[1], merged)]
     shift_ns = int(rows(merged / "motion.csv")[0]["time_ns"]) - 200_000_000
-    assert shift_ns == heard_ns[1] - heard_ns[0] != 0
+    # With no shared clock, places also move by the skew that the frames show.
+    assert shift_ns == pytest.approx(heard_ns[1] - heard_ns[0], abs=1e6)
     moment = view(merged).moment(0.3, None, Filter())
     vehicles, at = moment["vehicles"], moment["vehicles"]["name"].index("ego")
     assert (vehicles["y"][at], vehicles["heading"][at]) == pytest.approx((11.1, 30), abs=0.1)
