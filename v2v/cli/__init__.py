@@ -1,5 +1,6 @@
 """The `v2v` command. Commands import what they need when they run, so `--help` is instant."""
 
+import io
 import sys
 from typing import Annotated
 
@@ -9,6 +10,7 @@ import v2v
 from v2v.cli import (
     bench,
     channel,
+    check,
     city,
     compare,
     curves,
@@ -29,6 +31,7 @@ from v2v.cli import (
     starter,
     sweep,
     terminal,
+    usage,
     v2verifier,
     view,
 )
@@ -36,13 +39,15 @@ from v2v.errors import InputError, RunError
 from v2v.text import printable
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (runs.run, compare.compare, sweep.sweep, runs.remote, runs.local, runs.radio):
+for command in (runs.run, check.check, compare.compare, sweep.sweep):
     app.command()(command)
-for module in (reproduce, view, starter, soak, v2verifier):
+for part in (runs.remote, runs.local, runs.radio):
+    app.command()(part)
+for module in (starter, view, reproduce, soak, v2verifier):
     module.register(app)
 for tool in (reports.report, terminal.terminal):
     app.command()(tool)
-for lookup in (decode.decode, lookups.check, schemes.schemes, lookups.trace, doctor.doctor):
+for lookup in (decode.decode, schemes.schemes, lookups.trace, doctor.doctor):
     app.command()(lookup)
 app.add_typer(keys.app, name="keys")
 app.add_typer(export.app, name="export")
@@ -59,6 +64,7 @@ for benchmark in (
     bench.app.command()(benchmark)
 report_bench.register(bench.app)
 app.add_typer(bench.app, name="bench")
+usage.use_for(app)
 
 
 def _show_version(asked: bool) -> None:
@@ -77,6 +83,8 @@ def _options(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A name may be in a script that it lacks.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except (InputError, RunError) as error:

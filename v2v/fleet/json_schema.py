@@ -31,6 +31,7 @@ _PAGES = {
     "Edca": ["channel.md"],
     "Energy": ["group-leader.md"],
     "Event": ["safety.md"],
+    "Flowgraphs": ["v2verifier.md"],
     "FrameBytes": ["channel.md"],
     "GroupLeader": ["group-leader.md"],
     "Limits": ["safety.md"],
