@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from v2v import geo
-from v2v.cli import lookups
+from v2v.cli.trace import trace
 from v2v.errors import InputError
 from v2v.fleet.document import Document
 from v2v.fleet.resolve import load, resolve
@@ -53,7 +53,7 @@ def east_m(member, time_s):
 def test_trace_prints_the_manifests_points(shared, capsys, name):
     listed = json.loads((shared / "traces/manifest.json").read_text())
     (entry,) = (one for one in listed["files"] if one["file"] == name)
-    lookups.trace(shared / "traces" / name)
+    trace(shared / "traces" / name)
     rows = list(csv.DictReader(capsys.readouterr().out.splitlines()))
     assert {row["vehicle"] for row in rows} == set(entry["expected"]["vehicles"])
     for vehicle, expected in entry["expected"]["vehicles"].items():

@@ -18,7 +18,6 @@ from v2v.cli import (
     doctor,
     export,
     keys,
-    lookups,
     phy,
     policies,
     report_bench,
@@ -31,6 +30,7 @@ from v2v.cli import (
     starter,
     sweep,
     terminal,
+    trace,
     usage,
     v2verifier,
     view,
@@ -47,7 +47,7 @@ for module in (starter, view, reproduce, soak, v2verifier):
     module.register(app)
 for tool in (reports.report, terminal.terminal):
     app.command()(tool)
-for lookup in (decode.decode, schemes.schemes, lookups.trace, doctor.doctor):
+for lookup in (decode.decode, schemes.schemes, trace.trace, doctor.doctor):
     app.command()(lookup)
 app.add_typer(keys.app, name="keys")
 app.add_typer(export.app, name="export")
@@ -62,7 +62,8 @@ for benchmark in (
     curves.curves,
 ):
     bench.app.command()(benchmark)
-report_bench.register(bench.app)
+for module in (report_bench, trace):
+    module.register(bench.app)
 app.add_typer(bench.app, name="bench")
 usage.use_for(app)
 

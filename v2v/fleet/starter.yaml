@@ -3,7 +3,7 @@
 #   v2v run FILE      runs it; add --set link.rate_mbps=12 to change a key for one run
 # docs/fleet.md lists every key. Paths start from this file's folder.
 format: 1
-duration_s: 10
+duration_s: 5
 seed: 1                          # Fixes beacon times, traffic and fading
 origin: [43.0846, -77.6743]      # Latitude and longitude; start_m is [east, north] of here
 
@@ -27,9 +27,9 @@ vehicles:
     <<: *eastbound
 
   - name: lead
-    start_m: [90, 0]
+    start_m: [60, 0]
     events:
-      - {at_s: 6, brake_mps2: 6} # This should warn ego's driver
+      - {at_s: 2, brake_mps2: 6} # This should warn ego's driver
     <<: *eastbound
 
   - name: oncoming
