@@ -4,6 +4,7 @@ import csv
 import difflib
 import functools
 import io
+import re
 from collections.abc import Iterable
 
 # A line end, the joiners of Persian, Indic scripts and emoji, and the ideographic space.
@@ -12,7 +13,17 @@ _HARMLESS = "\n\u200c\u200d\u3000"
 
 def printable(text: str) -> str:
     """Control characters become visible escapes, so they cannot drive a terminal."""
+    if text.isprintable():
+        return text
     return "".join(c if c.isprintable() or c in _HARMLESS else ascii(c)[1:-1] for c in text)
+
+
+def one_line(text: str) -> str:
+    return printable(text).replace("\n", " ").strip()
+
+
+def is_number(text: str) -> bool:
+    return bool(re.fullmatch(r"-?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", text))
 
 
 def cell(text: str) -> str:

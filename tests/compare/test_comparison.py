@@ -24,7 +24,7 @@ SIM = ["--set=link.kind=sim", "--set=link.channel.model=ideal", "--set=duration_
 def v2v(tmp_path, monkeypatch):
     """In this process, which saves importing everything for each command."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("v2v.analysis.plots.LatencyPlots.draw", lambda *_: [])
+    monkeypatch.setattr("v2v.analysis.plots.for_page", lambda *_: "<svg></svg>")
     return lambda *args: CliRunner().invoke(app, args)
 
 

@@ -283,7 +283,7 @@ def test_a_city_is_pooled_and_described_as_contended(tmp_path, capsys):
         assert "30 local vehicles" in text and "ego 1" not in text
         assert "contended 802.11p channel" in text and "all senders, near and far" in text
     assert "Beacons accepted:" in shown and len(shown.splitlines()) < 40
-    assert "pseudonym_changes 80" in page and "Awareness level, by distance" in page
+    assert "pseudonym_changes 80" in page and "Awareness level by distance" in page
 
 
 def test_frames_that_never_reached_the_air_are_told(tmp_path):

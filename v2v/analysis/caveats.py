@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from v2v.analysis import settings
@@ -48,6 +48,10 @@ _COUNTED = {
     "revoked, or did not unlock it.",
     "accepted_evicted": "{:,} accepted messages were forgotten early in a flood, and so could have "
     "been replayed.",
+    "stream_gaps": "The flowgraph's pcap stream was broken {:,} times, by a lost datagram, a "
+    "restart or a late start. Frames cut there count as lost, or as bad-signature or malformed.",
+    "stream_held": "{:,} frames came from the flowgraph in pieces over 10 ms apart, which their "
+    "air times include. Its UDP Sink may be waiting to fill a datagram: see docs/v2verifier.md.",
     "beacons_missed": "{:,} BSMs were never made, because their sender was still busy or the run "
     "had already begun.",
 }
@@ -58,11 +62,23 @@ _STATUS = {
 }
 
 
+def partial(manifest: dict[str, Any], missing: Sequence[str], torn: Sequence[str]) -> str:
+    """Why the log is not that of the whole run. Empty if it is."""
+    said = [_STATUS.get(manifest["status"], ""), manifest.get("error", "")]
+    if manifest["status"] == "running":
+        said.append("Messages lost in its last second have no row, so delivery may look too high.")
+    if torn:
+        said.append(f"The last row of {' and of '.join(torn)} is cut short, and is left out.")
+    if missing:
+        said.append(f"It has no {' and no '.join(missing)}, and nothing of that is counted.")
+    if torn and not said[0]:
+        said[0] = "The log is not whole, so its figures are partial."
+    return " ".join(filter(None, said))
+
+
 def warnings(
     manifest: dict[str, Any], airtime_s: float, frames: int, elapsed_s: float
 ) -> Iterator[str]:
-    if status := _STATUS.get(manifest["status"]):
-        yield f"{status} {manifest.get('error', '')}".strip()
     if manifest["engine"] == "direct":
         yield "GNU Radio is not installed, so the same PHY ran without a flowgraph."
     # On a contended channel, stations that are far apart send at once.

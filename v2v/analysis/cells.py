@@ -1,10 +1,10 @@
 """Figures as words, the same in the terminal and in the report."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from typing import Any
 
-from v2v.analysis.pooled import PERCENTILES
+from v2v.analysis.profile import PERCENTILES
 from v2v.analysis.tally import STAGES
 
 COLUMNS = ("total", *STAGES)
@@ -31,6 +31,12 @@ def plus_minus(uncertainty_ms: float | None) -> str:
     if uncertainty_ms is None:
         return "±?"
     return f"±{math.ceil(round(uncertainty_ms * 1000, 6)) / 1000:.3f}" if uncertainty_ms else ""
+
+
+def basis(found: Set[str | None]) -> str:
+    """Of times that are each measured, modelled or mixed."""
+    known = sorted(filter(None, found))
+    return known[0] if known in (["measured"], ["modelled"]) else "partly modelled"
 
 
 def span(summary: Mapping[str, Any]) -> str:

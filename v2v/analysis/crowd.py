@@ -29,6 +29,12 @@ def shown_locals(summary: Mapping[str, Any]) -> list[Record]:
     return [_pool(one, [by_name[name] for name in one["names"]]) for one in summary["listeners"]]
 
 
+def title(local: Mapping[str, Any], shown: Sequence[Mapping[str, Any]]) -> str:
+    """Its name, and whatever sets it apart from the others."""
+    apart = [local[key] for key in ("policy", "cpu") if len({one[key] for one in shown}) > 1]
+    return str(local["name"]) + f" ({', '.join(apart)})" * bool(apart)
+
+
 def _pool(listeners: Record, members: Sequence[Record]) -> Record:
     if len(members) == 1:
         return members[0] | {"names": listeners["names"]}

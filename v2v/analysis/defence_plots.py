@@ -1,76 +1,95 @@
 """A local vehicle's alerts against the true threats, and its verifications against its budget."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
-import matplotlib
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.patches import Patch
 
 from v2v.analysis.alerting import Alerting
-from v2v.analysis.plots import COLOURS, STYLE, inline_svg
+from v2v.analysis.blocks import Plot, Record
+from v2v.analysis.plots import COLOURS, short
 from v2v.analysis.tally import Tally
 from v2v.model import SECOND
 
 _LOOKS: dict[str, dict[str, Any]] = {
     "real threat": {"facecolor": "#1a1a1a"},
-    "true alert": {"facecolor": COLOURS[0]},
-    "false alert": {"facecolor": "#f6cdb0", "edgecolor": COLOURS[1], "hatch": "////", "lw": 0},
+    "true alert": {"facecolor": COLOURS[5]},
+    "false alert": {"facecolor": "#f6cdb0", "edgecolor": COLOURS[1], "hatch": "//////", "lw": 0},
 }
+_RESOLUTION = 300  # A finer gap or step than this part of the run would not show in print.
 
 
-def draw(tally: Tally, name: str, figures: Mapping[str, Any]) -> list[tuple[str, str]]:
-    """Each plot, after the words that describe it."""
-    drawn = []
+def plots(tally: Tally, name: str, figures: Record, suffix: str) -> Iterator[Plot]:
+    span_s = tally.warmup_s, max(tally.elapsed_s, tally.warmup_s + 0.001)
     alerting = tally.alerting[name] if tally.alerting else None
-    with matplotlib.rc_context(STYLE):
-        if alerting and (alerting.dangers or alerting.lit_ns):
-            axes = _axes(tally)
-            _timeline(axes, alerting)
-            drawn.append(("True threats and alerts over time", axes))
-        if tally.counted_s and (figures["attacks"] or figures["budget_per_s"]):
-            axes = _axes(tally)
-            _checks(axes, tally, name, figures["budget_per_s"])
-            drawn.append(("Verifications in each second", axes))
-        return [(label, inline_svg(axes.figure)) for label, axes in drawn]  # type: ignore[arg-type]
+    if alerting and (rows := list(_spans(alerting, name))):
+        yield Plot(
+            f"alerts{suffix}",
+            f"Threats and alerts at {name}",
+            "When a threat was real, by the vehicles' true paths, and when an alert was on.",
+            rows,
+            partial(_timeline, rows, span_s),
+            0.65 + 0.33 * len({row["application"] for row in rows}),
+        )
+    if tally.counted_s and (figures["attacks"] or figures["budget_per_s"]):
+        # A last part of a second would look like a fall in the rate.
+        seconds = range(max(1, math.floor(tally.counted_s + 0.001)))
+        checks = tally.work[name].checks
+        rows = [
+            {"receiver": name, "from_s": tally.warmup_s + one, "verifications": checks[one]}
+            for one in seconds
+        ]
+        yield Plot(
+            f"verifications{suffix}",
+            f"Verifications at {name}",
+            "Of all messages, honest or not. In a long run, each step shows its worst second.",
+            rows,
+            partial(_checks, rows, span_s, figures["budget_per_s"]),
+            1.6,
+        )
 
 
-def _axes(tally: Tally) -> Axes:
-    axes = Figure(figsize=(5.2, 3), layout="constrained").add_subplot()
-    axes.set(xlabel="Time (s)", xlim=(tally.warmup_s, max(tally.elapsed_s, tally.warmup_s + 0.001)))
-    return axes
+def _spans(alerting: Alerting, name: str) -> Iterator[Record]:
+    found = [(one.spans[0].application, 0, one.start_ns, one.end_ns) for one in alerting.dangers]
+    for (application, true), spans in alerting.lit_ns.items():
+        found += [(application, 2 - true, start_ns, end_ns) for start_ns, end_ns in spans]
+    for application, lane, start_ns, end_ns in sorted(found):
+        times = {"from_s": start_ns / SECOND, "to_s": end_ns / SECOND}
+        yield {"receiver": name, "application": application, "state": [*_LOOKS][lane], **times}
 
 
-def _timeline(axes: Axes, alerting: Alerting) -> None:
-    real: dict[str, list[list[int]]] = {}
-    for danger in alerting.dangers:  # By their starts. Those that overlap make one bar.
-        bars = real.setdefault(danger.spans[0].application, [])
-        if bars and danger.start_ns <= bars[-1][1]:
-            bars[-1][1] = max(bars[-1][1], danger.end_ns)
+def _timeline(rows: Sequence[Record], span_s: tuple[float, float], axes: Axes) -> None:
+    names = list(dict.fromkeys(row["application"] for row in rows))
+    least_s = (span_s[1] - span_s[0]) / _RESOLUTION
+    lanes: dict[tuple[str, str], list[list[float]]] = {}
+    for row in rows:  # By their starts. Those that touch make one bar.
+        bars = lanes.setdefault((row["application"], row["state"]), [])
+        if bars and row["from_s"] <= bars[-1][1] + least_s / 2:
+            bars[-1][1] = max(bars[-1][1], row["to_s"])
         else:
-            bars.append([danger.start_ns, danger.end_ns])
-    names = sorted({*real, *(application for application, _ in alerting.lit_ns)})
-    for row, name in enumerate(names):
-        lanes = [real.get(name, []), *(alerting.lit_ns.get((name, t), []) for t in (True, False))]
-        for lane, (spans, look) in enumerate(zip(lanes, _LOOKS.values(), strict=True)):
-            bars_s = [(start / SECOND, (end - start) / SECOND) for start, end in spans]
-            axes.broken_barh(bars_s, (row - 0.36 + 0.24 * lane, 0.22), **look)
-        axes.axhline(row + 0.5, color="#e4e4e4", lw=0.8)
-    axes.set_yticks(range(len(names)), names)
-    axes.set_ylim(len(names) - 0.5, -0.5)
-    keys = [Patch(label=label, **look) for label, look in _LOOKS.items()]
-    axes.figure.legend(handles=keys, loc="outside upper center", ncols=3, frameon=False)
+            bars.append([row["from_s"], row["to_s"]])
+    for lane, (state, look) in enumerate(_LOOKS.items()):
+        for y, name in enumerate(names):
+            bars_s = [(a, max(b - a, least_s)) for a, b in lanes.get((name, state), [])]
+            label = "" if y else state
+            axes.broken_barh(bars_s, (y - 0.39 + 0.26 * lane, 0.24), label=label, **look)
+    for y in range(1, len(names)):
+        axes.axhline(y - 0.5, color="#e4e4e4", lw=0.6)
+    axes.set_yticks(range(len(names)), map(short, names))
+    axes.set(xlabel="Time (s)", xlim=span_s, ylim=(len(names) - 0.5, -0.5))
 
 
-def _checks(axes: Axes, tally: Tally, name: str, budget: float | None) -> None:
-    # A last part of a second would look like a fall in the rate.
-    seconds = range(max(1, math.floor(tally.counted_s + 0.001)))
-    edges = [tally.warmup_s + second for second in (*seconds, len(seconds))]
-    counts = [tally.work[name].checks[second] for second in seconds]
-    axes.stairs(counts, edges, fill=True, color=COLOURS[5], label="verifications")
+def _checks(
+    rows: Sequence[Record], span_s: tuple[float, float], budget: float | None, axes: Axes
+) -> None:
+    width = math.ceil(len(rows) / _RESOLUTION)
+    steps = [rows[start : start + width] for start in range(0, len(rows), width)]
+    counts = [max(row["verifications"] for row in step) for step in steps]
+    edges = [*(step[0]["from_s"] for step in steps), rows[-1]["from_s"] + 1]
+    axes.stairs(counts, edges, fill=True, color=COLOURS[5])
     if budget:
         axes.axhline(budget, color="#1a1a1a", ls="--", label=f"budget, {budget:,g}")
-    axes.set(ylabel="Verifications a second", ylim=(0, 1.12 * max(1, budget or 0, *counts)))
-    axes.figure.legend(loc="outside upper center", ncols=2, frameon=False)
+    axes.set(xlabel="Time (s)", xlim=span_s, ylabel="Verifications (1/s)")
+    axes.set_ylim(0, 1.12 * max(1, budget or 0, *counts))

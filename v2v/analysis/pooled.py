@@ -1,23 +1,14 @@
 """The figures by which runs are compared: of honest messages, over listeners that are alike."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-import numpy as np
-from numpy.typing import ArrayLike
-
 from v2v.analysis import words
+from v2v.analysis.profile import profile
 from v2v.analysis.tally import Tally
 from v2v.analysis.totals import Reception
 from v2v.model import MS, Outcome
-
-PERCENTILES = (50, 95, 99)
-
-
-def percentiles(values_ms: ArrayLike) -> dict[str, float]:
-    found = np.percentile(np.asarray(values_ms), PERCENTILES)
-    return {f"p{p}": round(float(value), 4) for p, value in zip(PERCENTILES, found, strict=True)}
 
 
 def overhead(tally: Tally) -> dict[str, Any]:
@@ -62,7 +53,7 @@ def _pool(tally: Tally, receptions: Sequence[Reception]) -> dict[str, Any]:
     fates = {"on_time": accepted - late, "skipped": skipped, "late": late}
     fates |= {"dropped": count - accepted - skipped - lost, "lost": lost}
     timed = [one for one in receptions if one.latency_ms]
-    totals_ms = [np.asarray(one.latency_ms["total"]) for one in timed]
+    spread = profile(timed)
     doubts_ns = [one.uncertainty_ns for one in timed if one.uncertainty_ns is not None]
     bases = words.bases(tally, receptions)
 
@@ -77,16 +68,12 @@ def _pool(tally: Tally, receptions: Sequence[Reception]) -> dict[str, Any]:
         "verification_ratio": share(outcomes[Outcome.VALID]),
         "deadline": fates,
         "deadline_miss_ratio": share(late + fates["dropped"] + lost),
-        "latency_ms": percentiles(np.concatenate(totals_ms)) if timed else None,
+        "latency_ms": spread and spread["percentiles_ms"],
+        "latency_profile": spread,
         "clock_uncertainty_ms": (
             round(max(doubts_ns, default=0) / MS, 4) if len(doubts_ns) == len(timed) else None
         ),
-        "delivery_basis": _basis([bases.get("air", set())]),
-        "verify_basis": _basis([bases["verify"]]),
-        "latency_basis": _basis(bases.values()) if timed else None,
+        "delivery_basis": words.basis([bases.get("air", set())]),
+        "verify_basis": words.basis([bases["verify"]]),
+        "latency_basis": words.basis(bases.values()) if timed else None,
     }
-
-
-def _basis(stages: Iterable[set[str]]) -> str | None:
-    found = set[str]().union(*stages)
-    return "mixed" if len(found) > 1 else next(iter(found), None)

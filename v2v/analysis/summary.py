@@ -2,14 +2,15 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from v2v import registry
 from v2v.analysis import defence, pooled, settings, words
-from v2v.analysis.caveats import flood_rates, warnings
+from v2v.analysis.caveats import flood_rates, partial, warnings
+from v2v.analysis.findings import findings
 from v2v.analysis.leader import figures as leader
-from v2v.analysis.pooled import percentiles
+from v2v.analysis.profile import percentiles
 from v2v.analysis.tally import Tally
 from v2v.analysis.totals import Reception, Traffic
 from v2v.log.folder import FORMAT
@@ -64,8 +65,14 @@ def summarise(tally: Tally) -> Summary:
         ],
     }
     frames = everything["frames"]
-    found = [*warnings(manifest, airtime_s, frames, counted_s), *_clock_warnings(tally)]
-    return summary | {"warnings": found}
+    summary["partial"] = why = partial(manifest, tally.missing, tally.torn)
+    found = [why, *warnings(manifest, airtime_s, frames, counted_s), *_clock_warnings(tally)]
+    return summary | {"warnings": list(filter(None, found)), "findings": findings(summary)}
+
+
+def label(row: Mapping[str, Any]) -> str:
+    """What the tally calls a row of `sent` or of `schemes`."""
+    return str(row["scheme"]) + f" {row['kind']}" * (row["kind"] not in ("bsm", "cam"))
 
 
 def _clock_warnings(tally: Tally) -> Iterator[str]:

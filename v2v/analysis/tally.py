@@ -4,7 +4,7 @@ import functools
 import math
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -26,16 +26,18 @@ from v2v.log.columns import (
     WORD,
     Array,
     Batch,
+    Field,
     read_columns,
 )
+from v2v.log.reader import gaps
 from v2v.model import MS, SECOND, Outcome
 
 STAGES = ("sign", "air", "queue", "verify")
 DEADLINE_NS = 100 * MS  # By then, the next beacon has replaced a message.
-_TOTALS = ("frames", "bytes", "overhead_bytes", "airtime_ns")
+_TOTALS = ("frames", "bytes", "overhead_bytes", "airtime_ns", "sign_ns")
 _SENT_FIELDS = {
     **beacons.SENT_FIELDS,
-    **dict.fromkeys([*_TOTALS, "sign_ns", "certificate_frames"], INTEGER),
+    **dict.fromkeys([*_TOTALS, "certificate_frames"], INTEGER),
     "sign_basis": WORD,
 }
 _RECEIVED_FIELDS = {
@@ -63,8 +65,9 @@ def _extend(times_ms: "array[float]", times_ns: Array) -> None:
 
 
 class Tally:
-    def __init__(self, run: Path) -> None:
-        self.run, self.manifest = run, folder.read_manifest(run)
+    def __init__(self, run: Path, range_m: float = RANGE_M) -> None:
+        self.run, self.manifest, self._range_m = run, folder.read_manifest(run), range_m
+        self.missing, self.torn = gaps(run, self.manifest)
         self.traffic: dict[str, Traffic] = defaultdict(Traffic)
         # By receiver, scheme, and whether the rows are of messages in sent.csv.
         self.receptions: dict[tuple[str, str, bool], Reception] = defaultdict(Reception)
@@ -83,12 +86,15 @@ class Tally:
         self._judging = None
         if (run / folder.THREATS).exists():
             self._judging = Judging(run, self._locals, self._warmup_ns, self._end_ns)
-        early = [self._sent(batch) for batch in read_columns(run / folder.SENT, _SENT_FIELDS)]
+        early = [self._sent(batch) for batch in self._read(folder.SENT, _SENT_FIELDS)]
         self._warming = np.sort(np.concatenate([np.zeros(0, int), *early]))
-        for batch in read_columns(run / folder.RECEIVED, _RECEIVED_FIELDS):
+        for batch in self._read(folder.RECEIVED, _RECEIVED_FIELDS):
             self._received(batch)
-        for batch in read_columns(run / folder.ALERTS, _ALERT_FIELDS):
+        for batch in self._read(folder.ALERTS, _ALERT_FIELDS):
             self._alerts(batch)
+
+    def _read(self, name: str, fields: Mapping[str, Field]) -> Iterable[Batch]:
+        return () if name in self.missing else read_columns(self.run / name, fields)
 
     @property
     def alerting(self) -> dict[str, Alerting] | None:
@@ -97,7 +103,9 @@ class Tally:
 
     @functools.cached_property
     def metrics(self) -> Metrics:
-        return Metrics(self.run, self._beacons, min(RANGE_M, settings.log_range_m(self.manifest)))
+        return Metrics(
+            self.run, self._beacons, min(self._range_m, settings.log_range_m(self.manifest))
+        )
 
     @property
     def elapsed_s(self) -> float:

@@ -1,6 +1,6 @@
 """A run in sentences: its link, which of its times are measured, and how its clocks were tied."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from v2v.analysis import settings
@@ -29,6 +29,10 @@ def link(manifest: dict[str, Any]) -> str:
         return f"virtual time on a contended 802.11p channel{control}, {rate}"
     if link["kind"] == "udp":
         return f"UDP with no PHY and no channel, MTU {link['mtu']}"
+    if link["kind"] == "v2verifier":
+        if link.get("v2verifier", {}).get("test"):
+            return f"V2Verifier's test mode: UDP with no PHY and no channel, MTU {link['mtu']}"
+        return f"payloads through V2Verifier's flowgraphs, {rate}"
     if manifest["engine"] == "external":
         return f"frames through a separately started radio, MTU {link['mtu']}"
     if graph := manifest.get("flowgraph"):
@@ -59,11 +63,19 @@ def radios(manifest: dict[str, Any]) -> str:
     return " ".join(used) or ("" if unknown else "No radio hardware took part.")
 
 
-def bases(tally: Tally, receptions: Collection[Reception]) -> dict[str, set[str]]:
+def basis(stages: Iterable[set[str]]) -> str | None:
+    found = set[str]().union(*stages)
+    return "mixed" if len(found) > 1 else next(iter(found), None)
+
+
+def bases(
+    tally: Tally, receptions: Collection[Reception], scheme: str | None = None
+) -> dict[str, set[str]]:
     """Whether each stage of these messages' latency is measured, modelled or both."""
     manifest = tally.manifest
     original = manifest.get("replayed", manifest).get("engine")
-    found = {"sign": {basis for traffic in tally.traffic.values() for basis in traffic.bases}}
+    sent = [one for name, one in tally.traffic.items() if scheme in (None, name)]
+    found = {"sign": {basis for traffic in sent for basis in traffic.bases}}
     if receptions:
         found["air"] = {"modelled" if original == "sim" else "measured"}
         found["queue"] = {"modelled" if manifest["engine"] in ("sim", "replay") else "measured"}

@@ -14,10 +14,10 @@ from v2v.analysis.comparison.record import VARIANTS, About, Entry, Record
 from v2v.analysis.comparison.report import write_comparison
 from v2v.analysis.comparison.table import Comparison, grouped, shown
 from v2v.analysis.metrics import wording
-from v2v.analysis.report import write_report
+from v2v.analysis.report import pages_wanted, write_report
 from v2v.analysis.summary import Summary
 from v2v.cli.progress import Display
-from v2v.cli.tables import Page, show_group_leader, show_records
+from v2v.cli.tables import Page, show_files, show_group_leader, show_records
 from v2v.drivers import run as driver
 from v2v.drivers.request import Request
 from v2v.errors import InputError, RunError
@@ -66,7 +66,7 @@ def run_variants(
                 summaries[entry.folder] = summary
             record.save(home)
         display.status("Writing the report")
-        comparison = write_comparison(home, record, summaries)
+        comparison = write_comparison(home, record, summaries, page=pages_wanted())
     unfinished = any(entry.status in ("not-run", "interrupted") for entry in record.variants)
     return home, comparison, unfinished
 
@@ -74,7 +74,7 @@ def run_variants(
 def _run(variant: Variant, entry: Entry, request: Request, display: Display) -> Summary | None:
     try:
         result = driver.run(variant.plan, request, display)
-        summary = write_report(result.folder)
+        summary = write_report(result.folder, page=pages_wanted())
     except KeyboardInterrupt:  # How a driver says that it stopped before its first message.
         entry.status, display.interrupted = "not-run", True
     except (InputError, RunError) as error:
@@ -92,7 +92,9 @@ def _run(variant: Variant, entry: Entry, request: Request, display: Display) -> 
     return None
 
 
-def show_comparison(comparison: Comparison, home: Path, as_json: bool = False) -> None:
+def show_comparison(
+    comparison: Comparison, home: Path, as_json: bool = False, formats: Sequence[str] = ()
+) -> None:
     if as_json:
         shared = {key: comparison[key] for key in ("format", "name")} | {"comparison": str(home)}
         show_records((shared | row for row in comparison["rows"]), as_json, {})
@@ -107,9 +109,9 @@ def show_comparison(comparison: Comparison, home: Path, as_json: bool = False) -
         page.say(sentence, indent=2)
     for note in comparison["notes"]:
         page.say(f"Note: {note}", indent=2)
-    for warning in comparison["warnings"]:
+    for warning in filter(None, [comparison["partial"], *comparison["warnings"]]):
         page.say(f"Warning: {warning}", "yellow", indent=2)
-    page.say(f"Report: {home / folder.REPORT}", wrap=False)
+    show_files(page, home, formats)
 
 
 def _show_beacons(page: Page, comparison: Comparison) -> None:

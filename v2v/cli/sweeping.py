@@ -1,15 +1,16 @@
 """A sweep's progress and its result, on the terminal."""
 
 import time
+from collections.abc import Sequence
 
 from v2v.cli.progress import Display
-from v2v.cli.tables import Page, show_records
-from v2v.log.folder import REPORT
+from v2v.cli.tables import Page, show_files, show_records
 from v2v.sweep import words
 from v2v.sweep.figures import METRICS
-from v2v.sweep.report import RESULTS
+from v2v.sweep.findings import findings
 from v2v.sweep.results import Results
 from v2v.sweep.run import Progress
+from v2v.sweep.store import RESULTS
 from v2v.text import printable
 
 _MAX_POINTS = 40
@@ -29,12 +30,13 @@ class SweepDisplay(Display, Progress):
         self.status(printable(f"{line}: {text}" if text else line))
 
 
-def show_sweep(results: Results, as_json: bool) -> None:
+def show_sweep(results: Results, as_json: bool = False, formats: Sequence[str] = ()) -> None:
     if as_json:
         show_records(results.rows, as_json, {})
         return
     page = Page()
-    page.say(f"\n{words.title(results)}\n", "bold")
+    page.say(f"\n{words.title(results)}", "bold")
+    page.say(" ".join(findings(results)) + "\n")
     if results.crossings:
         page.say(f"{words.question(results)}:")
         rows = [[words.label(values), *words.crossing(one)] for values, one in results.crossings]
@@ -49,9 +51,10 @@ def show_sweep(results: Results, as_json: bool) -> None:
     page.say("\n" + " ".join(words.setting(results)))
     for note in results.notes:
         page.say(f"Note: {note}", indent=2)
-    for warning in words.warnings(results):
+    for warning in filter(None, [words.partial(results), *words.warnings(results)]):
         page.say(f"Warning: {warning}", "yellow", indent=2)
-    page.say(f"Table: {results.home / RESULTS}\nReport: {results.home / REPORT}", wrap=False)
+    page.say(f"Table: {results.home / RESULTS}", wrap=False)
+    show_files(page, results.home, formats)
 
 
 def _table(page: Page, headings: list[list[str]], rows: list[list[str]]) -> None:

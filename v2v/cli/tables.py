@@ -1,16 +1,18 @@
 """Tables for the terminal."""
 
 import json
+import shlex
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table
 
-from v2v.text import printable
+from v2v.text import one_line, printable
 
 _PIPE_WIDTH = 160
 _PAGE_WIDTH = 80
@@ -58,18 +60,19 @@ class Page:
         A name that leaves its figures no room takes a line of its own.
         """
         every = [*headings, *(row for rows in groups.values() for row in rows)]
-        names, *widths = (max(map(len, column)) for column in zip(*every, strict=True))
+        every = [[one_line(row[0]), *row[1:]] for row in every]
+        names, *widths = (max(map(cell_len, column)) for column in zip(*every, strict=True))
         gap = 2 if names + sum(widths) + 2 * len(widths) <= self._width else 1
         widths = [width + gap for width in widths]
         names = max(0, min(names, self._width - sum(widths)))
 
         def show(row: Sequence[str], style: str | None = None) -> None:
-            name, figures = printable(row[0]), "".join(map(str.rjust, row[1:], widths))
+            name, figures = one_line(row[0]), "".join(map(str.rjust, row[1:], widths))
             # A long name may run into the blank before its first figure.
-            if len(name) >= names + len(figures) - len(figures.lstrip()):
+            if cell_len(name) >= names + len(figures) - len(figures.lstrip()):
                 self.say(name, style)
                 name = ""
-            line = name + (" " * names + figures)[len(name) :]
+            line = name + (" " * names + figures)[cell_len(name) :]
             self.say(line.rstrip(), style, wrap=False)
 
         for heading in headings:
@@ -101,16 +104,18 @@ def show_records(
     console().print(made)
 
 
-def show_summary(summary: Mapping[str, Any], folder: Path) -> None:
+def show_summary(summary: Mapping[str, Any], folder: Path, formats: Sequence[str] = ()) -> None:
     from v2v.analysis import cells, crowd, defence_words
-    from v2v.log.folder import REPORT
 
     out, page = console(), Page()
 
     def say(text: str, style: str | None = None) -> None:
         out.print(printable(text), style=style, soft_wrap=not out.is_terminal)
 
-    say(f"\n{summary['name']}: {cells.span(summary)}", "bold")
+    say(
+        f"\n{summary['name']}{' (partial)' * bool(summary['partial'])}: {cells.span(summary)}",
+        "bold",
+    )
     if sent := summary["sent"]:
         total = sum(row["messages"] for row in sent)
         noun = "honest " * bool(summary["attacks"]) + summary["noun"]
@@ -143,7 +148,21 @@ def show_summary(summary: Mapping[str, Any], folder: Path) -> None:
         say(f"Note: {note}")
     for warning in summary["warnings"]:
         say(f"Warning: {warning}", "yellow")
-    out.print(printable(f"Report: {folder / REPORT}"), soft_wrap=True)
+    show_files(page, folder, formats)
+
+
+def show_files(page: Page, folder: Path, formats: Sequence[str]) -> None:
+    from v2v.log.folder import REPORT
+
+    command = f"v2v report {shlex.quote(str(folder))}"
+    if not (folder / REPORT).exists():
+        page.say(f"For the page, run: {command}", wrap=False)
+        return
+    if formats:
+        page.say(f"Figures: {folder / 'figures'}\nTables: {folder / 'tables'}", wrap=False)
+    else:
+        page.say(f"For a paper: {command} --figures pdf", wrap=False)
+    page.say(f"Report: {folder / REPORT}", wrap=False)
 
 
 def show_group_leader(page: Page, runs: Mapping[str, dict[str, Any]]) -> None:

@@ -1,10 +1,11 @@
 """A run folder's tables, as rows or as the events that made them. Times stay those of the log."""
 
 import csv
+import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from v2v.errors import InputError
 from v2v.events import Received, Sent
@@ -36,6 +37,24 @@ def damaged(path: Path, line: int) -> InputError:
 
 def unreadable(path: Path, error: OSError) -> InputError:
     return InputError(f"{path}: {error.strerror}. The run folder is not whole.")
+
+
+def gaps(run: Path, manifest: Mapping[str, Any]) -> tuple[list[str], list[str]]:
+    """The tables that an unfinished run never made, and those that end in mid-row."""
+    missing, torn = [], []
+    optional = folder.THREATS, folder.BUSY, folder.QUERIES, folder.GROUP_LEADER
+    for name in (*folder.HEADERS, *optional):
+        try:
+            with (run / name).open("rb") as file:
+                file.seek(max(0, file.seek(0, os.SEEK_END) - 1))
+                if file.read(1) not in (b"\n", b"\r"):
+                    torn.append(name)
+        except FileNotFoundError:
+            if name in folder.HEADERS and manifest.get("status") != "complete":
+                missing.append(name)
+        except OSError as error:
+            raise unreadable(run / name, error) from None
+    return missing, torn
 
 
 def read_rows(path: Path, convert: Callable[[Row], Item]) -> Iterator[Item]:

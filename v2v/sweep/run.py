@@ -6,12 +6,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from v2v.analysis.report import pages_wanted
 from v2v.drivers.watch import Watch
+from v2v.log.folder import REPORT
 from v2v.sweep import cluster
 from v2v.sweep.dispatch import Dispatcher
 from v2v.sweep.file import Sweep
 from v2v.sweep.jobs import Job, make_points
-from v2v.sweep.results import Results, tabulate
+from v2v.sweep.report import write_index, write_page, write_tables
+from v2v.sweep.results import Results, by_point, tabulate
 from v2v.sweep.store import Record, Store, open_store
 
 
@@ -44,7 +47,7 @@ def run_sweep(sweep: Sweep, options: Options, progress: Progress | None = None) 
         _announce(list(distinct.values()), due, store, options, progress)
         try:
             if due:
-                asyncio.run(_perform(sweep, due, records, len(distinct), store, options, progress))
+                asyncio.run(_perform(sweep, jobs, due, records, store, options, progress))
         finally:
             if records or progress.interrupted:
                 results = _conclude(sweep, jobs, records, store, progress)
@@ -70,13 +73,14 @@ def _announce(
 
 async def _perform(
     sweep: Sweep,
+    jobs: Sequence[Job],
     due: Sequence[Job],
     records: dict[str, Record],
-    total: int,
     store: Store,
     options: Options,
     progress: Progress,
 ) -> None:
+    total = len({job.key for job in jobs})
     done = total - len(due)
 
     def finish(job: Job, result: dict[str, Any]) -> None:
@@ -94,6 +98,7 @@ async def _perform(
         "transmit": options.transmit,
     }
     async with cluster.connect(options.scheduler, options.workers) as workers:
+        _save(sweep, jobs, records, store)  # So that a sweep that is killed can be reported on.
         progress.advance(done, total, "")
         await Dispatcher(workers, order, options.workers, finish, progress).run(due)
 
@@ -101,10 +106,18 @@ async def _perform(
 def _conclude(
     sweep: Sweep, jobs: Sequence[Job], records: dict[str, Record], store: Store, watch: Watch
 ) -> Results:
-    from v2v.sweep.report import write_report
-
     watch.status("Writing the report")
+    results = _save(sweep, jobs, records, store)
+    with store.writing():
+        if pages_wanted():
+            write_page(results)
+    return results
+
+
+def _save(sweep: Sweep, jobs: Sequence[Job], records: dict[str, Record], store: Store) -> Results:
     results = tabulate(sweep, jobs, records, store)
     with store.writing():
-        write_report(results)
+        write_index(results, by_point(jobs))
+        write_tables(results)
+        (store.home / REPORT).unlink(missing_ok=True)  # It is of other results.
     return results

@@ -16,11 +16,24 @@ import pydantic
 from v2v.errors import InputError, RunError
 from v2v.fleet.variants import folder_words
 from v2v.log.folder import refuse_existing, write_json
+from v2v.log.kinds import SWEEP
 from v2v.sweep.inputs import as_typed
 from v2v.sweep.jobs import Job
 
 FORMAT = 1
-INDEX, POINTS, RUNS = "sweep.json", "points", "runs"
+INDEX, POINTS, RUNS, RESULTS = SWEEP, "points", "runs", "results.csv"
+
+
+class Detail(pydantic.BaseModel):
+    """What a report needs beside the metrics, over all of a run's local vehicles."""
+
+    engine: str
+    link: str
+    outcomes: dict[str, int]
+    profile: dict[str, Any] | None
+    latency_basis: str | None
+    clock_uncertainty_ms: float | None
+    by_distance: list[tuple[float, float, int, int, int]]  # From, to, sent, heard and accepted.
 
 
 class Record(pydantic.BaseModel):
@@ -32,6 +45,7 @@ class Record(pydantic.BaseModel):
     error: str | None = None
     traceback: str | None = None  # Of a failure that is a bug.
     metrics: dict[str, int | float | None] = {}
+    detail: Detail | None = None
     processor_times: str | None = None
     air_times: str | None = None
     warnings: list[str] = []
@@ -49,14 +63,17 @@ class Store:
 
     def read(self, job: Job) -> Record | None:
         """None also for a damaged file, whose run is then done again."""
-        return _read(self.home / POINTS / f"{job.key}.json")
+        return self.by_key(job.key)
+
+    def by_key(self, key: str) -> Record | None:
+        return _read(self.home / POINTS / f"{Path(key).name}.json")
 
     def write(self, job: Job, result: dict[str, Any]) -> Record:
         record = Record(values=job.point.values, seed=job.seed, **result)
         record.error = record.error and as_typed(record.error, job.point.parcels).strip()
         with self.writing():
             if "archive" in result:
-                partial, kept = self.home / RUNS / ".partial", self.home / _run_folder(job)
+                partial, kept = self.home / RUNS / ".partial", self.home / run_folder(job)
                 for old in (partial, kept):
                     shutil.rmtree(old, ignore_errors=True)
                 zipfile.ZipFile(io.BytesIO(result["archive"])).extractall(partial)
@@ -65,7 +82,7 @@ class Store:
         return record
 
     def kept(self, job: Job) -> str | None:
-        return name if (self.home / (name := _run_folder(job))).is_dir() else None
+        return name if (self.home / (name := run_folder(job))).is_dir() else None
 
     def outdated(self, jobs: Sequence[Job]) -> int:
         """How many of these runs have a result from another fleet, input file or version."""
@@ -92,7 +109,7 @@ def open_store(home: Path) -> Iterator[Store]:
                 refuse_existing(home)
             home.mkdir(parents=True, exist_ok=True)
             (home / INDEX).touch()
-            _check_format(home / INDEX)
+            check_format(home / INDEX)
             (home / POINTS).mkdir(exist_ok=True)
             lock = os.open(home / POINTS / ".lock", os.O_RDWR | os.O_CREAT, 0o666)
             stack.callback(os.close, lock)
@@ -105,7 +122,7 @@ def open_store(home: Path) -> Iterator[Store]:
         yield Store(home)
 
 
-def _check_format(index: Path) -> None:
+def check_format(index: Path) -> None:
     # It is made again from the runs' files, so damage to it does no harm.
     with contextlib.suppress(ValueError, KeyError, TypeError):
         if (found := json.loads(index.read_bytes())["format"]) != FORMAT:
@@ -121,6 +138,6 @@ def _read(path: Path) -> Record | None:
     return record if record.format == FORMAT and (record.error or record.metrics) else None
 
 
-def _run_folder(job: Job) -> str:
+def run_folder(job: Job) -> str:
     words = folder_words(job.point.values.values())
     return f"{RUNS}/{words}-seed{job.seed}-{job.point.digest[:8]}".replace("/-", "/")

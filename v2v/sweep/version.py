@@ -20,7 +20,7 @@ def release() -> str:
         for path in sorted([*_PACKAGE.rglob("*.py"), *_PACKAGE.rglob("*.json")])
         if path.relative_to(_PACKAGE).parts[0] not in _NO_PART_IN_A_RUN
     ]
-    code += [_PACKAGE / "sweep" / name for name in ("point.py", "task.py")]
+    code += [_PACKAGE / "sweep" / name for name in ("point.py", "measure.py", "task.py")]
     tables = [*bundled.cpu_tables().values(), *bundled.usrp_profiles().values()]
     return f"{v2v.__version__} ({_digest([*code, *tables])})"
 

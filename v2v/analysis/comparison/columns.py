@@ -68,7 +68,7 @@ def _basis(basis: str) -> str:
 
 COLUMNS = (
     Column("messages", ("messages",)),
-    Column("delivery", ("delivery",), "Delivered", ("deli-", "vered"), cells.percent_down),
+    Column("delivery", ("delivery",), "Heard whole", ("deli-", "vered"), cells.percent_down),
     Column(
         "verification_ratio",
         ("verification_ratio",),

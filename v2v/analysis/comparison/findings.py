@@ -36,10 +36,10 @@ def findings(rows: Sequence[Row]) -> Iterator[str]:
             f"Rows marked * ({listed([*unpriced])}) verified at a PC's speed and not at their "
             "cost table's, so do not rank their times against the others."
         )
+    yield from _deadline([row for row in done if row["messages"]])
     sensed = [row for row in done if row["contended"]]
     if busy := _span(sensed, "busy_ratio", "The sensed busy ratio", "", by_variant=True):
         yield f"{busy}."
-    yield from _deadline([row for row in done if row["messages"]])
     # Stations that are far apart on a contended channel can send at once.
     alone = [row for row in done if not row["contended"]]
     if full := [row["variant"] for row in alone if (row["channel_load"] or 0) > 1]:

@@ -1,206 +1,132 @@
 """A comparison's plots: one panel for each question, all with the same rows."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from functools import partial
 
-import matplotlib
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
-from v2v.analysis import cells
-from v2v.analysis.comparison.columns import BY_KEY, FATES, Row, marks
-from v2v.analysis.plots import COLOURS, STYLE, inline_svg, log_axis
+from v2v.analysis import bars, cells
+from v2v.analysis.bars import Placed
+from v2v.analysis.blocks import Plot, Record
+from v2v.analysis.comparison.columns import BY_KEY, FATES
+from v2v.analysis.plots import COLOURS, log_axis
 from v2v.analysis.tally import DEADLINE_NS
 from v2v.model import MS
 
-Placed = Mapping[float, Row]
-"""Rows by their place on the vertical axis."""
-
 _BLUE, _RED, _, _, _ORANGE, _SKY, _BLACK = COLOURS
-_MISS_LOOKS = ((_ORANGE, ""), (_RED, "////"), ("#555555", ""))
-_MAX_LABEL = 34
-_BACKED = {"facecolor": "white", "edgecolor": "none", "pad": 1}  # Or a line would cross the text.
+_MISS_LOOKS = ((_ORANGE, "xxxxx"), (_RED, "//////"), ("#ffffff", ""))
+_PERCENTILES = [f"latency_{p}_ms" for p in cells.ROWS]
 
 
-class Panel(NamedTuple):
-    title: str
-    meaning: str
-    basis: str | None  # The column that says whether it is measured.
-    draw: Callable[[Axes, Placed], None]
+def _only(rows: Sequence[Record], keys: Sequence[str]) -> list[Record]:
+    """The rows that have the first key, with no other figures than these."""
+    return [
+        {k: v for k, v in row.items() if k not in BY_KEY or k in keys}
+        for row in rows
+        if row[keys[0]] is not None
+    ]
 
 
-def _having(rows: Placed, key: str) -> Placed:
-    return {y: row for y, row in rows.items() if row[key] is not None}
-
-
-def _values(rows: Placed, key: str) -> list[float]:
-    return [row[key] for row in rows.values()]
-
-
-def _write(axes: Axes, text: str, x: float, y: float) -> None:
-    axes.annotate(
-        text, (x, y), (5, 0), textcoords="offset points", va="center", fontsize=9, bbox=_BACKED
-    )
-
-
-def _percent_axis(axes: Axes) -> None:
-    axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
-    axes.xaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
-
-
-def _bars(axes: Axes, rows: Placed, key: str) -> None:
-    rows = _having(rows, key)
-    axes.barh(list(rows), _values(rows, key), 0.62, color=_BLUE)
+def _bars(key: str, axes: Axes, rows: Placed) -> None:
+    axes.barh(list(rows), [row[key] for row in rows.values()], bars.THICKNESS, color=_BLUE)
     for y, row in rows.items():
-        _write(axes, BY_KEY[key].cell(row), row[key], y)
+        bars.write(axes, BY_KEY[key].cell(dict(row)), row[key], y)
 
 
-def _share(key: str) -> Callable[[Axes, Placed], None]:
-    def draw(axes: Axes, rows: Placed) -> None:
-        _bars(axes, rows, key)
-        axes.set_xlim(0, 1.16)
-        _percent_axis(axes)
-
-    return draw
+def _share(key: str, label: str, axes: Axes, rows: Placed) -> None:
+    _bars(key, axes, rows)
+    axes.set_xlim(0, 1.19)
+    bars.percent_axis(axes, label)
 
 
-def _load(axes: Axes, rows: Placed) -> None:
-    _bars(axes, rows, "channel_load")
-    most = max(_values(_having(rows, "channel_load"), "channel_load"), default=0)
-    if most > 0.85 and not any(row["contended"] for row in rows.values()):
+def _load(shared: bool, axes: Axes, rows: Placed) -> None:
+    _bars("channel_load", axes, rows)
+    most = max(row["channel_load"] for row in rows.values())
+    if most > 0.85 and not shared:
         axes.axvline(1, color=_RED, ls="--", lw=1, label="one channel", zorder=0)
-    axes.set_xlim(0, 1.2 * most or 1)
-    _percent_axis(axes)
+    axes.set_xlim(0, 1.25 * most or 1)
+    bars.percent_axis(axes, "Airtime offered")
 
 
 def _latency(axes: Axes, rows: Placed) -> None:
-    # Clocks that disagree can give latencies that a logarithmic axis cannot show.
-    rows = {
-        y: row for y, row in _having(rows, "latency_p50_ms").items() if row["latency_p50_ms"] > 0
-    }
-    series = [_values(rows, f"latency_{p}_ms") for p in cells.ROWS]
+    series = [[row[key] for row in rows.values()] for key in _PERCENTILES]
     axes.hlines(list(rows), series[0], series[-1], color="#999999", lw=1)
-    looks = zip("oD|", (7, 4, 11), (_BLUE, _ORANGE, _BLACK), strict=True)
+    looks = zip("oD|", (5.5, 3, 8), (_BLUE, _ORANGE, _BLACK), strict=True)
     for name, values, (marker, size, colour) in zip(cells.ROWS, series, looks, strict=True):
         axes.plot(values, list(rows), ls="", marker=marker, ms=size, c=colour, label=name)
-    low, high = min(series[0], default=1), max(series[-1], default=1)
+    low, high = min(series[0]), max(series[-1])
     if high > DEADLINE_NS / MS / 10:
         axes.axvline(DEADLINE_NS / MS, color=_RED, ls="--", lw=1, label="deadline", zorder=0)
         high = max(high, DEADLINE_NS / MS)
     log_axis(axes, low / 1.6, high * 1.6)
-    axes.set_xlabel("ms")
+    basis = cells.basis({row["latency_basis"] for row in rows.values()})
+    axes.set_xlabel(f"Latency (ms, {basis})", loc="right")
 
 
 def _misses(axes: Axes, rows: Placed) -> None:
-    rows = _having(rows, "deadline_miss_ratio")
-    left = [0.0] * len(rows)
-    for fate, (colour, hatch) in zip(FATES[2:], _MISS_LOOKS, strict=True):
-        shares = [row[fate] / row["messages"] for row in rows.values()]
-        if rows:
-            axes.barh(list(rows), shares, 0.62, left, color=colour, hatch=hatch, label=fate)
-        left = [start + share for start, share in zip(left, shares, strict=True)]
-    for (y, row), end in zip(rows.items(), left, strict=True):
-        _write(axes, BY_KEY["deadline_miss_ratio"].cell(row), end, y)
-    axes.set_xlim(0, max([0.01, *left]) * 1.19)
-    _percent_axis(axes)
+    shares = {y: {f: row[f] / row["messages"] for f in FATES[2:]} for y, row in rows.items()}
+    parts = {fate: (fate, *look) for fate, look in zip(FATES[2:], _MISS_LOOKS, strict=True)}
+    ends = bars.stack(axes, shares, parts)
+    for (y, row), end in zip(rows.items(), ends, strict=True):
+        bars.write(axes, BY_KEY["deadline_miss_ratio"].cell(dict(row)), end, y)
+    axes.set_xlim(0, max([0.01, *ends]) * 1.19)
+    bars.percent_axis(axes, "Messages that miss 100 ms")
 
 
 def _overhead(axes: Axes, rows: Placed) -> None:
     mean, own = "mean_overhead_bytes", "own_overhead_bytes"
-    for key, height, colour in ((mean, 0.62, _SKY), (own, 0.3, _BLUE)):
-        if having := _having(rows, key):
+    for key, height, colour in ((mean, bars.THICKNESS, _SKY), (own, 0.3, "#00466e")):
+        if having := {y: row[key] for y, row in rows.items() if row[key] is not None}:
             name = key.partition("_")[0]
-            axes.barh(list(having), _values(having, key), height, color=colour, label=name)
-    rows = _having(rows, mean)
+            axes.barh(list(having), list(having.values()), height, color=colour, label=name)
     for y, row in rows.items():
-        _write(axes, f"{BY_KEY[own].cell(row)} / {BY_KEY[mean].cell(row)}", row[mean], y)
-    axes.set(xlim=(0, 1.45 * max([1, *_values(rows, mean)])), xlabel="bytes")
+        bars.write(axes, " / ".join(BY_KEY[k].cell(dict(row)) for k in (own, mean)), row[mean], y)
+    axes.set_xlim(0, 1.5 * max([1, *(row[mean] for row in rows.values())]))
+    axes.set_xlabel("Security overhead (bytes)")
 
 
-PANELS = (
-    Panel(
+def latency(rows: Sequence[Record], on_page: bool) -> Iterator[Plot]:
+    # Clocks that disagree can give latencies that a logarithmic axis cannot show.
+    timed = _only(rows, [*_PERCENTILES, "latency_basis", "clock_uncertainty_ms"])
+    timed = [row for row in timed if row["latency_p50_ms"] > 0]
+    title, caption = "Percentiles of latency", "Of the messages accepted: `valid` or `unsigned`."
+    return bars.bar_plots("latency-percentiles", title, caption, timed, _latency, on_page)
+
+
+def outcomes(rows: Sequence[Record]) -> Iterator[Plot]:
+    yield from bars.bar_plots(
+        "deadline-misses",
+        "Deadline misses",
+        "Messages not accepted within 100 ms, over those transmitted: accepted late, dropped by "
+        "the receiver, or lost in whole or part. One that the policy skips is no miss.",
+        _only(rows, ["deadline_miss_ratio", "messages", *FATES, "latency_basis"]),
+        _misses,
+        any(row["deadline_miss_ratio"] for row in rows),
+    )
+    for key, title, caption in (
+        ("delivery", "Heard whole", "Messages whose every frame arrived"),
+        ("verification_ratio", "Verified", "Messages found `valid`, however late"),
+    ):
+        name, caption = key.removesuffix("_ratio"), f"{caption}, over those transmitted."
+        shown = _only(rows, [key, "messages"])
+        yield from bars.bar_plots(name, title, caption, shown, partial(_share, key, title), False)
+
+
+def costs(rows: Sequence[Record], contended: bool) -> Iterator[Plot]:
+    yield from bars.bar_plots(
+        "overhead",
+        "Overhead",
+        "Security bytes, counted. Own is the least that a beacon carried, in all of its fragments. "
+        "The mean includes certificates and whatever else is repeated.",
+        _only(rows, ["mean_overhead_bytes", "own_overhead_bytes"]),
+        _overhead,
+    )
+    yield from bars.bar_plots(
+        "channel-load",
         "Channel load",
         "Airtime offered, over the run's length, calculated from the frames sent. It is no "
         "busy ratio, and can pass 100%: distant stations send at once, and udp and sim's ideal "
         "channel carry any load.",
-        None,
-        _load,
-    ),
-    Panel(
-        "Overhead",
-        "Security bytes, counted. Own is the least that a beacon carried, in all of its fragments. "
-        "The mean includes certificates and whatever else is repeated.",
-        None,
-        _overhead,
-    ),
-    Panel(
-        "Latency",
-        "From a message's making to its verdict, for those accepted: valid or unsigned.",
-        "latency_basis",
-        _latency,
-    ),
-    Panel(
-        "Deadline misses",
-        "Messages not accepted within 100 ms, over those transmitted: accepted late, dropped by "
-        "the receiver, or lost in whole or part. One that the policy skips is no miss.",
-        "latency_basis",
-        _misses,
-    ),
-    Panel(
-        "Delivery",
-        "Messages whose every frame arrived, over those transmitted.",
-        "delivery_basis",
-        _share("delivery"),
-    ),
-    Panel(
-        "Verification ratio",
-        "Messages found valid, however late, over those transmitted. Skipped and unsigned ones "
-        "are not verified.",
-        "latency_basis",
-        _share("verification_ratio"),
-    ),
-)
-
-
-def basis(panel: Panel, rows: Sequence[Row]) -> str:
-    found = {row[panel.basis] for row in rows} - {None} if panel.basis else set()
-    if len(found) > 1:
-        return "measured or modelled, as the table says"
-    return str(next(iter(found), "")).replace("mixed", "part measured, part modelled")
-
-
-def draw(panel: Panel, groups: Mapping[str, Sequence[Row]]) -> str:
-    labels: list[tuple[str, bool]] = []  # And whether it heads a group.
-    placed: dict[float, Row] = {}
-    for group, rows in groups.items():
-        labels += [(group, True)] * bool(group)
-        for row in rows:
-            placed[len(labels)] = row
-            labels.append((_short(row["label"]) + marks(row), False))
-    with matplotlib.rc_context(STYLE):
-        figure = Figure(figsize=(5.2, 1.0 + 0.25 * len(labels)), layout="constrained")
-        axes = figure.add_subplot()
-        panel.draw(axes, placed)
-        axes.set_yticks(list(placed), [text for text, heads in labels if not heads])
-        for y, (text, heads) in enumerate(labels):
-            if heads:
-                place = axes.get_yaxis_transform()
-                axes.text(
-                    0.01,
-                    y,
-                    _short(text, 44),
-                    transform=place,
-                    va="center",
-                    weight="bold",
-                    bbox=_BACKED,
-                )
-        axes.set_ylim(len(labels) - 0.4, -0.6)
-        axes.tick_params(axis="y", length=0)
-        if axes.get_legend_handles_labels()[1]:
-            figure.legend(loc="outside upper right", ncols=4, frameon=False, columnspacing=1)
-        return inline_svg(figure)
-
-
-def _short(text: str, most: int = _MAX_LABEL) -> str:
-    return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
+        _only(rows, ["channel_load", "attack_channel_load"]),
+        partial(_load, contended),
+    )

@@ -1,6 +1,7 @@
 """comparison.json: a row for each variant and kind of listener, with what a reader must know."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -43,6 +44,7 @@ def compare(record: Record, summaries: Mapping[str, Summary]) -> Comparison:
         "varied": list(record.variants[0].values),
         "deadline_ms": DEADLINE_NS // MS,
         "findings": [] if beaconless else warned + costs if first else costs + warned,
+        "partial": _partial(record, summaries),
         "beaconless": beaconless,
         "group_leader": {
             _short(entry): run["group_leader"] for entry, run in runs if run["group_leader"]
@@ -55,6 +57,16 @@ def compare(record: Record, summaries: Mapping[str, Summary]) -> Comparison:
         "warnings": _shared(trouble) + _shared([(entry, run["warnings"]) for entry, run in runs]),
         "schemes": {name: about.model_dump() for name, about in record.schemes.items()},
     }
+
+
+def _partial(record: Record, summaries: Mapping[str, Summary]) -> str:
+    whole = sum(not summary["partial"] for summary in summaries.values())
+    if not (short := len(record.variants) - whole):
+        return ""
+    return (
+        f"The comparison is partial: {short:,} of {len(record.variants):,} runs did not finish, "
+        "or have no whole log. The findings are of the runs that finished."
+    )
 
 
 def _rows(entry: Entry, summary: Summary | None) -> Iterator[Row]:
@@ -86,7 +98,7 @@ def _number(text: str) -> str | float:
         number = float(text)
     except ValueError:
         return text
-    if not math.isfinite(number):
+    if not math.isfinite(number) or re.match(r"0\d", text):  # A name, such as 007.
         return text
     return int(text) if text.isdecimal() else number
 
