@@ -52,6 +52,7 @@ _COUNTED = {
     "restart or a late start. Frames cut there count as lost, or as bad-signature or malformed.",
     "stream_held": "{:,} frames came from the flowgraph in pieces over 10 ms apart, which their "
     "air times include. Its UDP Sink may be waiting to fill a datagram: see docs/v2verifier.md.",
+    "no_fix": "{:,} BSMs were never made, because gpsd had no fix.",
     "beacons_missed": "{:,} BSMs were never made, because their sender was still busy or the run "
     "had already begun.",
 }
