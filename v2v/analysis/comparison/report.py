@@ -29,8 +29,8 @@ def reopen(home: Path, summarise: Callable[[Path], Summary]) -> tuple[Record, di
             except InputError as error:
                 entry.status, entry.error = "failed", entry.error or str(error)
                 continue
-            # A run that crashed never closed its log, and only the record knows why.
-            if not (entry.error and summary["status"] == "running"):
+            # A run that crashed never settled its log, and only the record knows why.
+            if not (entry.traceback or (entry.error and summary["status"] == "running")):
                 summaries[entry.folder], entry.status = summary, summary["status"]
         elif entry.status == "complete":
             entry.status, entry.error = "failed", f"its folder, {entry.folder}, is missing."
