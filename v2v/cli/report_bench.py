@@ -7,8 +7,15 @@ import typer
 from v2v.cli.options import Json, chosen
 
 _FORMATS = {
-    **{"shape": "", "rows": ",", "counted": ",", "log_mb": ","},
-    **{"wall_s": ".1f", "cpu_s": ".1f", "peak_mb": ",.0f", "page_mb": ".2f", "within_targets": ""},
+    "shape": "",
+    "rows": ",",
+    "counted": ",",
+    "log_mb": ",",
+    "wall_s": ".1f",
+    "cpu_s": ".1f",
+    "peak_mb": ",.0f",
+    "page_mb": ".2f",
+    "within_targets": "",
 }
 
 
