@@ -53,7 +53,7 @@ def east_m(member, time_s):
 def test_trace_prints_the_manifests_points(shared, capsys, name):
     listed = json.loads((shared / "traces/manifest.json").read_text())
     (entry,) = (one for one in listed["files"] if one["file"] == name)
-    trace(shared / "traces" / name)
+    trace(str(shared / "traces" / name))
     rows = list(csv.DictReader(capsys.readouterr().out.splitlines()))
     assert {row["vehicle"] for row in rows} == set(entry["expected"]["vehicles"])
     for vehicle, expected in entry["expected"]["vehicles"].items():

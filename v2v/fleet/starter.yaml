@@ -34,8 +34,8 @@ vehicles:
 
   - name: oncoming
     count: 8                     # oncoming-1 to oncoming-8, each behind the last
-    spacing_m: 30
-    start_m: [300, 4]
+    spacing_m: 25
+    start_m: [100, 4]
     speed_mps: 25
     heading_deg: 270
 
