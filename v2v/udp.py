@@ -23,6 +23,7 @@ _MAX_AGE_S = 60
 _SO_TIMESTAMPNS, _SO_MEMINFO = 35, 55
 _TIMESPEC = struct.Struct("ll")
 _MEMINFO = struct.Struct("9I")
+_STEP_NS = 10_000_000  # A stamp may be a little older than its datagram's place in the queue.
 _BUFFER_BYTES = 8 << 20  # The kernel caps this at net.core.rmem_max.
 
 
@@ -100,6 +101,19 @@ class Inbox:
         self.close = self._socket.close
         self.send_to = self._socket.sendto
         self.last_sender = ANY_PORT
+        self._note_empty()
+
+    def _note_empty(self) -> None:
+        self._empty_ns = time.monotonic_ns()
+        self._wall_ahead_ns = time.time_ns() - self._empty_ns
+
+    def _age_ns(self, stamp_ns: int) -> int:
+        """The kernel stamps by the wall clock, which may have been stepped since."""
+        now_ns = time.monotonic_ns()
+        age_ns, most_ns = time.time_ns() - stamp_ns, now_ns - self._empty_ns
+        if 0 <= age_ns <= most_ns + _STEP_NS:
+            return age_ns
+        return min(max(0, now_ns + self._wall_ahead_ns - stamp_ns), most_ns)
 
     def read(self, limit: int) -> Iterator[tuple[bytes, int]]:
         """Waiting datagrams, each with the nanoseconds since the kernel took it."""
@@ -107,9 +121,10 @@ class Inbox:
             try:
                 datagram, control, _, self.last_sender = self._socket.recvmsg(65_535, 64)
             except BlockingIOError:
+                self._note_empty()
                 return
             seconds, nanoseconds = _TIMESPEC.unpack(control[0][2])
-            yield datagram, max(0, time.time_ns() - seconds * 1_000_000_000 - nanoseconds)
+            yield datagram, self._age_ns(seconds * 1_000_000_000 + nanoseconds)
 
     @property
     def buffer_bytes(self) -> int:

@@ -11,25 +11,27 @@ from v2v.soak.command import PATIENCE_S, Command, has_report, save_fleet
 from v2v.soak.terms import Check, Terms
 
 _WINDOWS = 12  # The first and last twelfths are compared: five minutes of an hour.
-_PSEUDONYMS, _KEY_UPDATES = 60, 5
+# A batch of 20 pseudonyms, and so all that receivers keep about it, is through within the warm-up.
+_PSEUDONYM_S = 30
+_KEY_UPDATE_S, _MOST_UPDATES = 200, 90
 _SAMPLE_S, _TELL_S = 5.0, 300.0
 
 
 def fleet(seconds: float, seed: int) -> dict[str, Any]:
-    """A convoy at one speed. In an hour it goes through each batch of pseudonyms three times."""
+    """A convoy at one speed. In an hour it goes through each batch of pseudonyms six times."""
 
     def car(name: str, east_m: float, north_m: float, **more: object) -> dict[str, object]:
         place = {"start_m": [east_m, north_m], "speed_mps": 15, "heading_deg": 90}
         return {"name": name, **place, **more}
 
-    updates_s = [round(seconds * (n + 1) / (_KEY_UPDATES + 1), 1) for n in range(_KEY_UPDATES)]
+    spans = min(max(2, int(seconds // _KEY_UPDATE_S)), _MOST_UPDATES)
     return {
         "duration_s": seconds,
         "seed": seed,
         "link": {"kind": "loopback"},
         "security": {
-            "pseudonyms": {"interval_s": max(4, seconds / _PSEUDONYMS), "distance_m": 0},
-            "key_updates_s": updates_s if seconds >= _PSEUDONYMS else updates_s[2:3],
+            "pseudonyms": {"interval_s": min(_PSEUDONYM_S, seconds / 2), "distance_m": 0},
+            "key_updates_s": [round(seconds * n / spans, 1) for n in range(1, spans)],
         },
         "vehicles": [
             car("checks-all", 0, 0, role="local", policy="verify-all"),

@@ -15,7 +15,7 @@ from v2v.soak.terms import Check
 
 FILE = "usage.csv"
 MB = 1e6
-WARMUP_S = 600.0
+WARMUP_S = 900.0
 GROWTH_MB = 2.0
 FILLING_MB = 12.0  # In its place, in a run too short for the bounded caches to fill.
 _ENDS = 10  # The first and last tenths are compared.
