@@ -33,6 +33,7 @@ _OPENING_S = 180.0  # UHD may load an FPGA image, or calibrate an N310.
 _LEAD_NS = 250 * MS  # From `Go` to the start, plus a millisecond for each vehicle.
 # After the last BSM: the longest that the radio, reassembly, a certificate and the queue can take.
 _DRAIN_NS = 500 * MS
+_SLOW_DRAIN_NS = 5 * SECOND  # More, while a radio that has fallen behind still holds frames.
 
 
 class LiveRun:
@@ -276,8 +277,11 @@ class LiveRun:
         for process in self._reports.senders if early else ():
             process.send(Order.STOP_SENDING)
         prices_ns = [ns for member in self._plan.members for ns in member.prices_ns.values()]
-        drained_ns = self.clock.now_ns() + _DRAIN_NS + max(prices_ns, default=0)
-        while self.clock.now_ns() < drained_ns:
+        silent_ns = self.clock.now_ns()
+        drained_ns = silent_ns + _DRAIN_NS + max(prices_ns, default=0)
+        while (now_ns := self.clock.now_ns()) < drained_ns or (
+            self._reports.carried_until_ns < silent_ns and now_ns < drained_ns + _SLOW_DRAIN_NS
+        ):
             collect()
         for process in self._processes:
             process.send(Order.FINISH)
