@@ -11,7 +11,7 @@ from v2v.cli.options import Json, chosen
 from v2v.errors import InputError, RunError
 from v2v.text import printable
 
-_TRIALS = ["long"]
+_TRIALS = ["kill", "disk", "port", "clock", "suspend", "damage", "long"]
 _SECONDS, _QUICK_SECONDS = 3600, 8
 _FRAMES, _QUICK_FRAMES = 1_000_000, 10_000
 

@@ -71,9 +71,7 @@ class Command:
         """An interrupted soak lets its run close the log. Nothing is left behind."""
         self.signal(signal.SIGCONT, *self.processes)
         if self.status is None:
-            with contextlib.suppress(psutil.NoSuchProcess):
-                below = self.processes[SUPERVISOR].children(recursive=True)
-                self.processes |= {str(one.pid): one for one in below}
+            self._note_children()
             self._popen.terminate()
             with contextlib.suppress(subprocess.TimeoutExpired):
                 self._popen.wait(_ORPHAN_S)
@@ -108,7 +106,7 @@ class Command:
     def until(self, condition: Callable[[], object], what: str) -> None:
         deadline_s = time.monotonic() + PATIENCE_S
         while not condition():
-            if self.status is not None:
+            if self.status is not None and not condition():
                 raise StuckError(f"it ended with {self.status} before {what}: {self.last_words}")
             if time.monotonic() > deadline_s:
                 raise StuckError(f"{PATIENCE_S:g} s passed before {what}")
@@ -129,6 +127,20 @@ class Command:
             with contextlib.suppress(psutil.NoSuchProcess):
                 self.processes.setdefault(name, psutil.Process(one["pid"]))
 
+    def note_children_until_it_ends(self) -> None:
+        """For a command that may end before any manifest lists them."""
+
+        def ended() -> bool:
+            self._note_children()
+            return self.status is not None
+
+        self.until(ended, "it ended")
+
+    def _note_children(self) -> None:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            below = self.processes[SUPERVISOR].children(recursive=True)
+            self.processes |= {f"process {one.pid}": one for one in below}
+
     def wait(self, patience_s: float = PATIENCE_S) -> int:
         try:
             return self._popen.wait(patience_s)
@@ -144,6 +156,11 @@ class Command:
         name = "clear error" if words else "clean end"
         return Check(name, passed, f"{detail}; {said}" if words or not passed else detail)
 
+    def warns(self, words: str, but: str = "\n") -> Check:
+        lines = [one for one in self.output.splitlines() if one.startswith("Warning: ")]
+        found = [one for one in lines if words in one and but not in one]
+        return Check("says so", bool(found), found[0] if found else f"no warning has `{words}`")
+
     def leaves_no_orphan(self) -> Check:
         deadline_s = time.monotonic() + _ORPHAN_S
         while (left := [n for n, p in self.processes.items() if is_alive(p)]) and (
@@ -154,13 +171,15 @@ class Command:
         return Check("no orphan", not left, f"still there: {', '.join(left)}" if left else ended)
 
 
-def report_opens(run: Path) -> Check:
+def report_opens(run: Path, warning: str | None = None) -> Check:
     """By the real command, with nothing left of an earlier report."""
     for name in folder.SUMMARY, folder.REPORT:
         (run / name).unlink(missing_ok=True)
     with Command(run.parent, f"{run.name}-report", "report", run) as report:
         if not (ended := report.ends(0)).passed:
             return ended._replace(name="report")
+        if warning and not (warned := report.warns(warning)).passed:
+            return warned._replace(name="report")
     return has_report(run)
 
 

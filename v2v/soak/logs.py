@@ -49,6 +49,11 @@ def intact(run: Path, at_least: int = 1) -> Check:
     return Check("log intact", not faults, "; ".join(faults) or whole)
 
 
+def valid_since(run: Path, since_ns: int) -> int:
+    rows = columns(run / folder.RECEIVED, "outcome", "first_frame_ns")
+    return sum(outcome == "valid" and int(first_ns) >= since_ns for outcome, first_ns in rows)
+
+
 def says(run: Path, status: str, *words: str) -> Check:
     manifest = folder.read_manifest(run)
     error = manifest.get("error", "")

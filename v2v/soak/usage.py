@@ -16,9 +16,9 @@ from v2v.soak.terms import Check
 FILE = "usage.csv"
 MB = 1e6
 WARMUP_S = 900.0
-GROWTH_MB = 2.0
-FILLING_MB = 12.0  # In its place, in a run too short for the bounded caches to fill.
-_ENDS = 10  # The first and last tenths are compared.
+STEADY_MB = 0.5  # In each half. A run that is too short for the caches to fill is spared this.
+GROWTH_MB = 12.0
+DAMAGE_MB = 64.0
 _FEWEST = 4
 
 
@@ -61,27 +61,44 @@ class Usage:
                     csv.writer(file, lineterminator="\n").writerow([name, *sample])
 
 
-def ends(samples: Sequence[Sample], field: str) -> tuple[float, float]:
-    """The medians of the first and last tenths, which a passing peak does not move."""
-    values, count = [getattr(one, field) for one in samples], max(1, len(samples) // _ENDS)
-    return median(values[:count]), median(values[-count:])
+def _course(samples: Sequence[Sample], field: str) -> list[float]:
+    """The medians of the first, middle and last tenths, which a passing peak does not move."""
+    values, count = [getattr(one, field) for one in samples], max(1, len(samples) // 10)
+    rest = len(values) - count
+    return [median(values[at : at + count]) for at in (0, rest // 2, rest)]
 
 
 def flat(series: Series, seconds: float) -> Iterator[Check]:
+    """A leak grows in both halves. A heap that a stall has stretched grows once."""
     warmup_s = min(WARMUP_S, seconds / 2)
-    allowed_mb = GROWTH_MB if warmup_s == WARMUP_S else FILLING_MB
     for name, samples in series.items():
         warm = [one for one in samples if one.time_s >= warmup_s]
         if len(warm) < _FEWEST:
             yield Check(f"flat {name}", False, f"only {len(warm)} samples after the warm-up")
             continue
-        first, last = (size / MB for size in ends(warm, "private_bytes"))
-        handles, threads = ends(warm, "handles"), ends(warm, "threads")
+        first, middle, last = (size / MB for size in _course(warm, "private_bytes"))
+        leaks = warmup_s == WARMUP_S and min(middle - first, last - middle) > STEADY_MB
+        handles, threads = _course(warm, "handles"), _course(warm, "threads")
         cores = (warm[-1].cpu_s - warm[0].cpu_s) / (warm[-1].time_s - warm[0].time_s)
         yield Check(
             f"flat {name}",
-            last - first <= allowed_mb and handles[1] <= handles[0] and threads[1] <= threads[0],
-            f"{first:.1f} to {last:.1f} MB (may grow {allowed_mb:g}), "
-            f"{handles[0]:g} to {handles[1]:g} handles, {threads[0]:g} to {threads[1]:g} threads, "
-            f"{cores:.0%} of a core",
+            not (leaks or last - first > GROWTH_MB)
+            and handles[2] <= handles[0]
+            and threads[2] <= threads[0],
+            f"{first:.1f}, {middle:.1f}, {last:.1f} MB; {handles[0]:g} to {handles[2]:g} handles; "
+            f"{threads[0]:g} to {threads[2]:g} threads; {cores:.0%} of a core",
+        )
+
+
+def bounded(series: Series) -> Iterator[Check]:
+    """Under damage a receiver's caches do fill, so this is a ceiling on the peak."""
+    for name, samples in series.items():
+        first, last = samples[0], samples[-1]
+        peak_mb = max(one.private_bytes for one in samples) / MB
+        half_mb = samples[len(samples) // 2].private_bytes / MB
+        yield Check(
+            f"bounded {name}",
+            peak_mb - first.private_bytes / MB <= DAMAGE_MB and last.handles <= first.handles + 1,
+            f"{first.private_bytes / MB:.1f} MB at first, {half_mb:.1f} halfway, {peak_mb:.1f} at "
+            f"most (may grow {DAMAGE_MB:g}), {first.handles} to {last.handles} handles",
         )
