@@ -27,11 +27,12 @@ class Certificates:
         requests: Requests | None,
         answer: Answer,
         counters: dict[str, int],
+        timeout_ns: int = TIMEOUT_NS,
     ) -> None:
         self._tag, self._trust, self._requests = tag, trust, requests
         self._answer, self._counters = answer, counters
-        self._pieces = Reassembler(CYCLES_NS if trust.hybrid else TIMEOUT_NS)
-        self._waiting = WaitingRoom(CYCLE_WAIT_NS if trust.hybrid else TIMEOUT_NS)
+        self._pieces = Reassembler(CYCLES_NS if trust.hybrid else timeout_ns)
+        self._waiting = WaitingRoom(CYCLE_WAIT_NS if trust.hybrid else timeout_ns)
 
     @property
     def wake_ns(self) -> int:

@@ -51,7 +51,12 @@ class SignedSession:
         self._lists = Lists(algorithm, self._trust, context)
         self._answer = Answer()
         self._certificates = Certificates(
-            algorithm.tag, self._trust, self._requests, self._answer, context.counters
+            algorithm.tag,
+            self._trust,
+            self._requests,
+            self._answer,
+            context.counters,
+            context.reassembly_ns,
         )
         order = getattr(algorithm, "order", b"")
         self._again = Sightings(context.freshness_ns, context.counters, order).again

@@ -50,7 +50,7 @@ class SplitSignatures:
         self._verify, self._accumulate = f"{algorithm.name} verify", f"{algorithm.name} accumulate"
         self._counters = context.counters
         self._answer, self._offer, self._accept = answer, offer, accept
-        self._signatures = Reassembler()
+        self._signatures = Reassembler(context.reassembly_ns)
         self.begun = self._signatures.begun
         self._id = pieces.algorithm_id(algorithm.tag)
         self._layout = layout = pieces.layout_of(algorithm)
