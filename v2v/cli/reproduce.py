@@ -5,34 +5,51 @@ from typing import Annotated
 
 import typer
 
-from v2v.cli.options import Json
+from v2v.cli.options import Json, chosen
+from v2v.cli.runs import INTERRUPTED
+from v2v.errors import RunError
+
+_PAPERS = "hash-chain, avod, etsi-benchmark, signature-split or hecc; or a YAML file like theirs."
 
 
 def reproduce(
-    paper: Annotated[str | None, typer.Argument(metavar="[PAPER]")] = None,
-    quick: Annotated[bool, typer.Option("--quick", help="Smaller samples.")] = False,
-    only: Annotated[str | None, typer.Option(metavar="A,B", help="These experiments.")] = None,
-    out: Annotated[Path | None, typer.Option(metavar="DIR")] = None,
+    paper: Annotated[
+        str | None, typer.Argument(metavar="[PAPER]", help=_PAPERS, show_default="all")
+    ] = None,
+    quick: Annotated[
+        bool, typer.Option("--quick", help="Take smaller samples, which are labelled as such.")
+    ] = False,
+    only: Annotated[
+        str | None, typer.Option(metavar="A,B", help="Only the experiments of these names.")
+    ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="A new folder.", show_default="runs/PAPER-reproduce-TIME"),
+    ] = None,
     as_json: Json = False,
 ) -> None:
-    """Run a paper's experiments, and set each published value beside ours."""
+    """Run a paper's experiments, and judge each published value against ours."""
     from v2v import bundled
-    from v2v.cli.tables import show_records
+    from v2v.cli.reproducing import run_all
     from v2v.log import folder
-    from v2v.reproduce import store
+    from v2v.reproduce import store, words
     from v2v.reproduce.file import read_paper
-    from v2v.reproduce.running import Result, perform
+    from v2v.reproduce.running import Result
 
-    papers = [read_paper(name, quick) for name in ([paper] if paper else bundled.papers())]
-    results = [Result(one, experiment) for one in papers for experiment in one.experiments]
-    results = [one for one in results if not only or one.experiment.terms.name in only.split(",")]
-    home = folder.create(out, "reproduce", store.MANIFEST)
-    formats = {"quantity": "", "published": "g", "ours": "g", "low": "g", "high": "g"}
-    for result in results:
-        perform(result)
-        print(result.experiment.terms.name, result.cpu_s, result.traceback or result.error or "")
-        show_records(store.records(result), as_json, formats | {"basis": "", "verdict": ""})
-        store.save(home, results, store.describe(results, quick, "running"))
+    given = list(bundled.papers()) if paper is None or paper.lower() == "all" else [paper]
+    papers = [read_paper(one, quick) for one in given]
+    every = [(one, experiment) for one in papers for experiment in one.experiments]
+    known = dict.fromkeys(experiment.terms.name.lower() for _, experiment in every)
+    names = chosen("--only", only, "known experiment", list(known))
+    results = [Result(*pair) for pair in every if pair[1].terms.name.lower() in names]
+    if out:
+        folder.refuse_existing(out)
+    stem = papers[0].name if len(papers) == 1 else "papers"
+    home = folder.create(out, f"{stem}-reproduce", store.MANIFEST)
+    if run_all(results, home, quick, as_json) == "interrupted":
+        raise typer.Exit(INTERRUPTED)
+    if failures := list(words.failures(results)):
+        raise RunError("\n".join(failures))
 
 
 def register(app: typer.Typer) -> None:

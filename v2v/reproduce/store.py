@@ -6,12 +6,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from v2v.analysis.report import as_csv
+from v2v.analysis.sheets import as_csv, writing
 from v2v.drivers import provenance
-from v2v.errors import RunError
 from v2v.log import folder
 from v2v.reproduce.running import Result
-from v2v.text import printable
+from v2v.reproduce.words import by_paper
 
 FORMAT = 1
 TABLE, MANIFEST = "reproduction.csv", "reproduction.json"
@@ -27,9 +26,10 @@ def records(result: Result) -> Iterator[Record]:
     for row in result.rows:
         claim, entry, ours = row.claim, row.claim.entry, row.ours
         low, high = (ours and ours.interval) or (None, None)
+        published = entry.says if claim.published is None else _rounded(claim.published)
         values = (
             *(result.paper.name, result.experiment.terms.name, claim.quantity),
-            *(_rounded(claim.published), _rounded(ours and ours.number), row.basis, row.verdict),
+            *(published, _rounded(ours and ours.number), row.basis, row.verdict),
             *(entry.unit, _rounded(low), _rounded(high)),
             *(ours and ours.successes, ours and ours.trials, entry.wording(), entry.says),
             *(entry.topic, "quick" if result.experiment.reduced else "full", row.why),
@@ -44,7 +44,6 @@ def _rounded(number: float | None) -> float | None:
 
 
 def describe(results: Sequence[Result], quick: bool, status: str) -> Record:
-    papers = {one.paper.name: one.paper for one in results}
     return {
         "format": FORMAT,
         "status": status,
@@ -53,12 +52,12 @@ def describe(results: Sequence[Result], quick: bool, status: str) -> Record:
         "host": provenance.host(),
         "papers": [
             {
-                "name": name,
+                "name": paper.name,
                 "citation": paper.terms.citation,
                 "terms_sha256": hashlib.sha256(paper.terms.model_dump_json().encode()).hexdigest(),
-                "experiments": [_experiment(one) for one in results if one.paper is paper],
+                "experiments": [_experiment(one) for one in own],
             }
-            for name, paper in papers.items()
+            for paper, own in by_paper(results)
         ],
     }
 
@@ -80,27 +79,7 @@ def _experiment(result: Result) -> Record:
 
 
 def save(home: Path, results: Sequence[Result], manifest: Record) -> None:
-    rows = [
-        {key: _one_line(one) if isinstance(one, str) else one for key, one in record.items()}
-        for result in results
-        for record in records(result)
-    ]
-    write(home / TABLE, as_csv(COLUMNS, rows))
-    try:
+    rows = (record for result in results for record in records(result))
+    with writing(home):
+        folder.write_text(home / TABLE, as_csv(COLUMNS, rows))
         folder.write_json(home / MANIFEST, manifest)
-    except OSError as error:
-        raise RunError(f"{home / MANIFEST} cannot be written: {error.strerror}.") from None
-
-
-def _one_line(text: str) -> str:
-    return printable(" ".join(text.split()))
-
-
-def write(path: Path, text: str) -> None:
-    """Whole or not at all."""
-    partial = path.with_suffix(".partial")
-    try:
-        partial.write_text(text, "utf-8", "replace")
-        partial.replace(path)
-    except OSError as error:
-        raise RunError(f"{path} cannot be written: {error.strerror}.") from None
