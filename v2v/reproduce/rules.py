@@ -50,6 +50,8 @@ class Rule(Section):
             raise ValueError(f"has no rule to be judged by. Add one of: {choices}.")
         if others:
             raise KeyProblem((others[0],), f"`{first}` is a rule too. Keep one.")
+        if (limits := self._limits(None))[0] > limits[1]:
+            raise KeyProblem((first,), "nothing could hold between these bounds. Swap them.")
         return self
 
     @property
