@@ -56,7 +56,7 @@ def test_the_table_has_the_promised_columns_and_a_failed_claim_is_no_error(quick
     rows, manifest = saved(home)
     assert ran.exit_code == 0
     assert ",".join(rows[0]).startswith("paper,experiment,quantity,published,ours,basis,verdict,")
-    assert [[*row.values()][3:7] + [row["sample"]] for row in rows] == [
+    assert [[*list(row.values())[3:7], row["sample"]] for row in rows] == [
         ["47", "47", "measured", "holds", "quick"],
         ["-2", "-7", "measured", "does-not-hold", "quick"],
         ["about a second", "", "modelled", "not-comparable", "full"],
