@@ -147,7 +147,7 @@ experiments:
         columns: [sign, verify]
         rows: [2flip, tesla, ecdsa-p256]
         above: 1
-        noise: 25%
+        noise: 50%
       - &ratio
         quantity: "{row} over hash-chain, to {column} a BSM"
         ours: "{row}.bsm.{column} / hash-chain.bsm.{column}"
