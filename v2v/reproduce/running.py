@@ -86,7 +86,7 @@ def _measured(experiment: Experiment) -> dict[str, Value | None]:
 
 
 def _row(result: Result, claim: Claim) -> Row:
-    ours = claim.ours and result.evaluate(claim.ours, (*claim.keys, "ours"))
+    ours = result.evaluate(claim.ours, (*claim.keys, "ours")) if claim.ours else None
     verdict, why = claim.entry.judge(claim.published, ours)
     basis = ours.basis if ours else claim.entry.basis or MODELLED
     return Row(claim, ours, basis, verdict, " ".join(filter(None, [why, claim.entry.note])))

@@ -10,6 +10,7 @@ from v2v.analysis.sheets import as_csv, writing
 from v2v.drivers import provenance
 from v2v.log import folder
 from v2v.reproduce.running import Result
+from v2v.reproduce.values import Value
 from v2v.reproduce.words import by_paper
 
 FORMAT = 1
@@ -25,16 +26,20 @@ Record = dict[str, Any]
 def records(result: Result) -> Iterator[Record]:
     for row in result.rows:
         claim, entry, ours = row.claim, row.claim.entry, row.ours
-        low, high = (ours and ours.interval) or (None, None)
+        low, high = ours.interval if ours and ours.interval else (None, None)
         published = entry.says if claim.published is None else _rounded(claim.published)
         values = (
             *(result.paper.name, result.experiment.terms.name, claim.quantity),
-            *(published, _rounded(ours and ours.number), row.basis, row.verdict),
+            *(published, _number(ours), row.basis, row.verdict),
             *(entry.unit, _rounded(low), _rounded(high)),
             *(ours and ours.successes, ours and ours.trials, entry.wording(), entry.says),
             *(entry.topic, "quick" if result.experiment.reduced else "full", row.why),
         )
         yield dict(zip(COLUMNS, values, strict=True))
+
+
+def _number(value: Value | None) -> float | None:
+    return _rounded(value.number) if value else None
 
 
 def _rounded(number: float | None) -> float | None:
@@ -74,7 +79,7 @@ def _experiment(result: Result) -> Record:
         "cpu_s": round(result.cpu_s, 2),
         "error": result.error,
         "traceback": result.traceback,
-        "values": {name: _rounded(one and one.number) for name, one in result.values.items()},
+        "values": {name: _number(one) for name, one in result.values.items()},
     }
 
 

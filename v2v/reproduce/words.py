@@ -31,11 +31,11 @@ def published(row: Row) -> str:
 
 
 def ours(row: Row) -> str:
-    return number(row.ours and row.ours.number)
+    return number(row.ours.number if row.ours else None)
 
 
 def interval(row: Row) -> str:
-    ends = row.ours and row.ours.interval
+    ends = row.ours.interval if row.ours else None
     return " to ".join(map(number, ends)) if ends else ""
 
 
