@@ -69,10 +69,10 @@ def test_no_bsm_teleports_and_each_says_its_true_speed(plan, note):
     assert note in " ".join(loaded.notes)
     beacon = Beacon(loaded.members[0].path, 0, NEVER, Random(1), PseudonymRule())
     bsms = [beacon.compose(tick * 100 * MS)[0] for tick in range(1100)]
-    for a, b in pairwise(bsms):
-        step_m = hypot(*geo.between(*a.position_deg, *b.position_deg))
-        assert step_m < 2.2
-        assert not b.speed_mps or step_m == pytest.approx(b.speed_mps / 10, abs=0.15)
+    steps_m = [hypot(*geo.between(*a.position_deg, *b.position_deg)) for a, b in pairwise(bsms)]
+    assert max(steps_m) < 2.2
+    errors_mps = [abs(10 * m - b.speed_mps) for m, b in zip(steps_m, bsms[1:], strict=True)]
+    assert sorted(errors_mps)[-3] < 1  # But for a sharp corner, and the end.
     end = FLAWS[note][-2]
     assert hypot(*geo.between(end.lat, end.lon, *bsms[-1].position_deg)) < 20
 

@@ -1,5 +1,7 @@
 """A table's text as columns: which lines are rows, how they split, and their numbers."""
 
+# ruff: noqa: RUF001
+
 import csv
 import io
 import re
@@ -16,14 +18,15 @@ MAX_COLUMNS = 1000
 _MAX_PREAMBLE, _MAX_LINE = 500, 50_000
 _DELIMITERS = "\t;|, "  # A comma may be a decimal one, so others come first.
 _COMMENTS = "#", "//", "%"
-_BLANKS = frozenset(["", "-", "--", "–", "—", "?", "na", "n/a", "#n/a", "nan", "null", "none"])  # noqa: RUF001
-_NUMBER = re.compile(r"[-+−]?(?:\d[\d.,]*|\.\d+)(?:e[-+]?\d+)?°?[NSEW]?", re.I)  # noqa: RUF001
+_SUMMARIES = frozenset(["total", "totals", "grand total", "sum", "summe", "average", "mean"])
+_BLANKS = frozenset(["", "-", "--", "–", "—", "?", "na", "n/a", "#n/a", "nan", "null", "none"])
+_NUMBER = re.compile(r"[-+−]?(?:\d[\d.,]*|\.\d+)(?:e[-+]?\d+)?°?[NSEW]?", re.I)
 _MEASURE = re.compile(r"([-+]?[\d.,]+(?:e[-+]?\d+)?) ?([^\d\s.,:][^\d\s]*)?", re.I)
 _SEXAGESIMAL = re.compile(
-    r"([NSEW])? ?([-+]?)(\d+(?:\.\d+)?)(?:[°º: ] ?(?:(\d+(?:\.\d+)?)(?:['′’: ] ?"  # noqa: RUF001
+    r"([NSEW])? ?([-+]?)(\d+(?:\.\d+)?)(?:[°º: ] ?(?:(\d+(?:\.\d+)?)(?:['′’: ] ?"
     r"(?:(\d+(?:\.\d+)?)(?:\"|″|”|'')?)?)?)?)? ?([NSEW])?"
 )
-_TIDY = str.maketrans({"−": "-", "\xa0": " ", "\u202f": " ", "\ufeff": None})  # noqa: RUF001
+_TIDY = str.maketrans({"−": "-", "．": ".", "－": "-", "\xa0": " ", "\u202f": " ", "\ufeff": None})
 
 
 @dataclass
@@ -163,7 +166,11 @@ class Sheet:
         lines: list[int] = []
         rows: list[list[str]] = []
         width = last = before = 0
+        summary = ""
         for line, cells in self._rows():
+            if cells[0].strip(" :").lower() in _SUMMARIES:
+                summary = f"left out line {line:,}, which sums up the others"
+                continue
             if not lines:
                 width = len(self.header) or max(i + 1 for i, cell in enumerate(cells) if cell)
                 width = max(width, 0 if self.header else min(len(cells), 7))
@@ -180,6 +187,7 @@ class Sheet:
         if last < before and not self._text.endswith(("\n", "\r")):
             self.reading.notes.append(f"left out line {lines.pop():,}, which is cut short")
             rows.pop()
+        self.reading.notes += filter(None, [summary])
         if not rows:
             raise self.reading.error("has a header, but no rows. Export the drive again.")
         return lines, {at: [row[i] for row in rows] for i, at in enumerate(wanted or ())}

@@ -25,9 +25,12 @@ def choose(reading: Reading, text: str) -> tuple[Columns, bool]:
     axes = [columns[one] for one in (("x", "y") if "x" in columns else ("lat", "lon"))]
     _drop_blanks(reading, columns, axes, "position")
     _drop_blanks(reading, columns, [columns[q] for q in ("time", "date") if q in columns], "time")
-    sample = "".join(cell for column in axes for cell in column.cells[:100])
+    # The last mark in a position is its decimal one.
+    cells = [cell for column in axes for cell in column.cells[:100]]
+    commas = sum(cell.rfind(",") > cell.rfind(".") for cell in cells)
+    points = sum(cell.rfind(".") > cell.rfind(",") for cell in cells)
     for column in columns.values():
-        column.decimal = "," if "," in sample and "." not in sample else "."
+        column.decimal = "," if commas > points else "."
     return columns, bool(sheet.header)
 
 

@@ -93,7 +93,7 @@ def words(text: str) -> list[str]:
 
 def meaning(text: str) -> Name | None:
     """Of `Speed (km/h)`, `speed_kmh`, `gpsSpeed` and the like."""
-    bare, bracketed = (re.split(r"[(\[]", text[:100], maxsplit=1) + [""])[:2]  # noqa: RUF005
+    bare, _, bracketed = text[:100].replace("[", "(").partition("(")
     parts = words(bare)
     for cut in range(len(parts), max(0, len(parts) - 4), -1):
         name, unit = " ".join(parts[:cut]), "".join(parts[cut:])
