@@ -11,7 +11,7 @@ import typer
 from v2v.cli import old_links
 from v2v.cli.old_links import AnyFleet, Dsrc, Test
 from v2v.cli.options import Fleet, Only, Settings, Transmit
-from v2v.cli.reports import report
+from v2v.cli.reports import conclude
 from v2v.cli.view import Browser, Gui, GuiOption, Port, beside_run
 from v2v.errors import InputError, RunError
 from v2v.text import choose_from, printable
@@ -236,7 +236,7 @@ def _run(plan: "Plan", request: "Request", gui: Gui | None = None) -> None:
         with Display(plan.fleet.duration_s, show) as display:
             result = driver.run(plan, request, display)
         try:
-            report([result.folder])
+            conclude(result.folder)
         except KeyboardInterrupt:
             advice = f"For the report, run: v2v report {result.folder}"
             print(f"The logs are whole. {advice}", file=sys.stderr)
