@@ -31,7 +31,10 @@ export async function askMoment(terms) {
     moment.marks.set(one.key, one);
   }
   for (const one of records(moment.claims)) {
-    Object.assign(one, { key: `c ${one.name} ${one.sender}`, role: one.attack ? "ghost" : "claim" });
+    Object.assign(one, {
+      key: `c ${one.name} ${one.sender}`,
+      role: one.attack ? "ghost" : "claim",
+    });
     moment.marks.set(one.key, one);
   }
   moment.own = moment.marks.get(`v ${terms.local}`);

@@ -102,7 +102,10 @@ export class Camera {
       room(this.surface.height, box.north - box.south),
     );
     const scale = this.zoomed ? this.scale : Math.max(LEAST_SCALE, fitted);
-    const to = { x: (box.west + box.east) / 2 - anchor.x, y: (box.south + box.north) / 2 - anchor.y };
+    const to = {
+      x: (box.west + box.east) / 2 - anchor.x,
+      y: (box.south + box.north) / 2 - anchor.y,
+    };
     const from = this.#offset ?? to;
     const part = this.#offset && !CALM.matches ? 1 - Math.exp(-elapsedS / EASING_S) : 1;
     // It closes in slowly, so that a ghost which comes and goes does not make it pump.

@@ -17,7 +17,9 @@ const SHARES = ["checked", "valid", "on_time", "rejected"];
 const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 
 function makeTiles(run) {
-  const names = Object.keys(TILES).filter((name) => (name === "sent" ? run.knows_senders : run.locals.length));
+  const names = Object.keys(TILES).filter((name) =>
+    name === "sent" ? run.knows_senders : run.locals.length,
+  );
   return names.map((name) => {
     const [label, title] = TILES[name];
     const [value, part] = [el("b"), el("small")];
@@ -49,12 +51,14 @@ export function makeCounters(run) {
   return ({ counts, faults: radio }) => {
     for (const show of tiles) show(counts);
     const all = counts.received + counts.lost;
-    outcomes.show(run.outcomes.filter((name) => counts[name]).map((name) => [name, counts[name], all]));
+    outcomes.show(
+      run.outcomes.filter((name) => counts[name]).map((name) => [name, counts[name], all]),
+    );
     const attacks = `Attackers sent ${count(counts.attacks)} of those received, and ${count(counts.attacks_accepted)} of theirs were valid.`;
     say($("attacks"), counts.attacks ? attacks : "");
     faults.show(radio.rows);
     $("faulty").hidden = !radio.rows.length;
-    say($("faulty"), `▲ ${radio.rows.length} kind${radio.rows.length > 1 ? "s" : ""} of radio fault`);
+    say($("faulty"), `▲ ${radio.rows.length} kind${radio.rows.length > 1 ? "s" : ""} of fault`);
     say($("fault-span"), radio.whole_run ? "in the whole run" : "so far, marked ▲ under the SNR");
   };
 }

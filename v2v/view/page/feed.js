@@ -29,7 +29,8 @@ export class Feed {
       cells,
       onPick: (message) => onMessage(message.row),
     });
-    for (const outcome of run.locals.length ? run.outcomes : []) $("show").append(new Option(outcome));
+    for (const outcome of run.locals.length ? run.outcomes : [])
+      $("show").append(new Option(outcome));
     this.onChange = onChange;
     $("show").onchange = () => this.only(this.sender);
     $("from").onclick = () => {
@@ -82,6 +83,7 @@ export class Feed {
     const page = await ask("feed", { ...terms, before_s: before[0], before_row: before[1] });
     const all = [...rows, ...page.rows].slice(-MOST_ROWS);
     this.#take({ rows: all, before: page.before });
-    if (page.rows.length || !page.before) this.rows.focus(all.length - Math.max(1, page.rows.length));
+    if (page.rows.length || !page.before)
+      this.rows.focus(all.length - Math.max(1, page.rows.length));
   }
 }

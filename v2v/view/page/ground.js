@@ -11,9 +11,21 @@ const BAR_PX = 130;
 export function tile(roads) {
   const tiles = new Map();
   for (const { width, points, lanes } of roads) {
-    const key = [width, lanes, Math.floor(points[0] / TILE_M), Math.floor(points[1] / TILE_M)].join();
+    const key = [
+      width,
+      lanes,
+      Math.floor(points[0] / TILE_M),
+      Math.floor(points[1] / TILE_M),
+    ].join();
     const box = [Infinity, Infinity, -Infinity, -Infinity];
-    const one = tiles.get(key) ?? { width, lanes, box, path: new Path2D(), lines: new Path2D(), middle: new Path2D() };
+    const one = tiles.get(key) ?? {
+      width,
+      lanes,
+      box,
+      path: new Path2D(),
+      lines: new Path2D(),
+      middle: new Path2D(),
+    };
     tiles.set(key, one);
     for (let at = 0; at < points.length; at += 2) {
       const [x, y] = [points[at], points[at + 1]];
@@ -40,8 +52,10 @@ export function drawGrid(pen, camera) {
   pen.fillRect(0, 0, width, height);
   const stepPx = roundStep(BAR_PX / camera.scale) * camera.scale;
   pen.fillStyle = colour("grid");
-  for (let x = camera.px(0) % stepPx; x < width; x += stepPx) pen.fillRect(Math.round(x), 0, 1, height);
-  for (let y = camera.py(0) % stepPx; y < height; y += stepPx) pen.fillRect(0, Math.round(y), width, 1);
+  for (let x = camera.px(0) % stepPx; x < width; x += stepPx)
+    pen.fillRect(Math.round(x), 0, 1, height);
+  for (let y = camera.py(0) % stepPx; y < height; y += stepPx)
+    pen.fillRect(0, Math.round(y), width, 1);
 }
 
 export function drawRoads(pen, camera, tiles) {

@@ -23,7 +23,11 @@ const MEANINGS = {
 function list(pairs) {
   const given = pairs.filter(([, value]) => value);
   const shown = (value) => (typeof value === "string" ? [printable(value)] : value);
-  return el("dl", "", ...given.flatMap(([name, value]) => [el("dt", "", name), el("dd", "", ...shown(value))]));
+  return el(
+    "dl",
+    "",
+    ...given.flatMap(([name, value]) => [el("dt", "", name), el("dd", "", ...shown(value))]),
+  );
 }
 
 function facts(one) {
@@ -80,11 +84,20 @@ export async function openMessage(row) {
     const { facts: one, frames } = await ask("message", { row });
     if (turn !== opened) return;
     const kind = one.kind.toUpperCase() || "Message";
-    say($("subject"), printable(`${kind}${one.message ? ` ${one.message}` : ""} from ${one.sender}`));
-    const missing = el("p", "quiet", "Its frames are not in the capture, which holds only what was heard here.");
+    say(
+      $("subject"),
+      printable(`${kind}${one.message ? ` ${one.message}` : ""} from ${one.sender}`),
+    );
+    const missing = el(
+      "p",
+      "quiet",
+      "Its frames are not in the capture, which holds only what was heard here.",
+    );
     content = [facts(one), ...(frames.length ? frames.flatMap(frame) : [missing])];
   } catch (failure) {
-    content = [el("p", "", failure instanceof Refusal ? failure.message : "The server has stopped.")];
+    content = [
+      el("p", "", failure instanceof Refusal ? failure.message : "The server has stopped."),
+    ];
   }
   $("layers").replaceChildren(...content);
 }

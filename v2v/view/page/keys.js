@@ -17,9 +17,15 @@ function bindings({ player, transport, map, feed, seek, changeLocal }) {
       "The start; the end, or the present of a live run",
       { Home: () => seek(0), End: () => (player.running ? player.follow() : seek(Infinity)) },
     ],
-    ["Slower, faster", { "[": () => transport.changeSpeed(-1), "]": () => transport.changeSpeed(1) }],
+    [
+      "Slower, faster",
+      { "[": () => transport.changeSpeed(-1), "]": () => transport.changeSpeed(1) },
+    ],
     ["Zoom in, out", { "+": () => map.zoom(1.5), "-": () => map.zoom(1 / 1.5) }],
-    ["Follow the local vehicle; show all", { f: () => map.choose("near"), a: () => map.choose("whole") }],
+    [
+      "Follow the local vehicle; show all",
+      { f: () => map.choose("near"), a: () => map.choose("whole") },
+    ],
     ["The next or previous local vehicle", { n: () => changeLocal(1), p: () => changeLocal(-1) }],
     ["Go to the map, where arrows move it", { g: () => $("map").focus() }],
     ["Go to the messages", { m: () => feed.rows.focus() }],
@@ -36,7 +42,8 @@ const OTHERS = [
 
 /** Whether the focused control has its own use for the key. */
 function isTaken({ target, key }) {
-  if (target.matches("select, input[type=search]") || document.querySelector("dialog[open]")) return true;
+  if (target.matches("select, input[type=search]") || document.querySelector("dialog[open]"))
+    return true;
   return key === " " && target.matches("button, summary");
 }
 
@@ -44,13 +51,17 @@ export function listenToKeys(parts) {
   const table = bindings(parts);
   const actions = new Map(table.flatMap(([, keys]) => Object.entries(keys)));
   actions.set("=", actions.get("+"));
-  for (const [meaning, keys] of [...table.map(([text, all]) => [text, Object.keys(all)]), ...OTHERS]) {
+  for (const [meaning, keys] of [
+    ...table.map(([text, all]) => [text, Object.keys(all)]),
+    ...OTHERS,
+  ]) {
     const caps = keys.map((key) => el("kbd", "", NAMES[key] ?? key));
     $("key-list").append(el("dt", "", ...caps), el("dd", "", meaning));
   }
   $("help").onclick = actions.get("?");
   addEventListener("keydown", (event) => {
-    const modified = (event.ctrlKey || event.altKey || event.metaKey) && !event.getModifierState("AltGraph");
+    const modified =
+      (event.ctrlKey || event.altKey || event.metaKey) && !event.getModifierState("AltGraph");
     if (event.defaultPrevented || modified || isTaken(event)) return;
     const pan = event.target === $("map") && PANS[event.key];
     const action = actions.get(event.key.length === 1 ? event.key.toLowerCase() : event.key);

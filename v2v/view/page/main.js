@@ -21,7 +21,8 @@ const LONGEST_FRAME_S = 0.5;
 
 const dark = matchMedia("(prefers-color-scheme: dark)");
 (dark.onchange = () => setTheme(dark.matches ? "dark" : "light"))();
-$("theme").onclick = () => setTheme(document.documentElement.dataset.theme === "dark" ? "light" : "dark");
+$("theme").onclick = () =>
+  setTheme(document.documentElement.dataset.theme === "dark" ? "light" : "dark");
 showLegend($("legend"));
 
 async function awaitRun() {
@@ -55,7 +56,10 @@ const feed = new Feed(run, {
   onMessage: inspect,
   onPage: () => player.pause(),
 });
-const showThreats = makeThreats({ onMessage: inspect, onTime: (time) => (player.pause(), seek(time)) });
+const showThreats = makeThreats({
+  onMessage: inspect,
+  onTime: (time) => (player.pause(), seek(time)),
+});
 const panels = [makeCounters(run), makePlots(), makeVehicles(map, pick)];
 
 function show(moment) {
@@ -67,7 +71,10 @@ function show(moment) {
   map.touch(() => player.playing || map.camera.jump());
   document.body.dataset.time = moment.t;
   if (!player.playing) {
-    const place = new URLSearchParams({ t: +moment.t.toFixed(3), ...(local() && { local: local().name }) });
+    const place = new URLSearchParams({
+      t: +moment.t.toFixed(3),
+      ...(local() && { local: local().name }),
+    });
     remember(`#${place}`);
   }
 }
@@ -98,7 +105,8 @@ function pick(mark) {
 
 function changeLocal(steps) {
   if (!run.locals.length) return;
-  $("local").selectedIndex = ($("local").selectedIndex + steps + run.locals.length) % run.locals.length;
+  $("local").selectedIndex =
+    ($("local").selectedIndex + steps + run.locals.length) % run.locals.length;
   const { enters_s: enters, leaves_s: leaves } = local();
   if (player.time < enters || player.time > (leaves ?? Infinity)) player.seek(enters);
   map.choose("near");
@@ -108,7 +116,10 @@ function changeLocal(steps) {
 
 function goToAddress() {
   const place = new URLSearchParams(location.hash.slice(1));
-  $("local").selectedIndex = Math.max(0, run.locals.findIndex(({ name }) => name === place.get("local")));
+  $("local").selectedIndex = Math.max(
+    0,
+    run.locals.findIndex(({ name }) => name === place.get("local")),
+  );
   const time = parseFloat(place.get("t"));
   player.playing = Number.isNaN(time);
   if (!player.playing) seek(time);
@@ -121,7 +132,10 @@ let drawnMs = performance.now();
 function frame(nowMs) {
   requestAnimationFrame(frame);
   if (player.running && nowMs - drawnMs < LIVE_FRAME_MS) return;
-  const [elapsedS, before] = [Math.min(LONGEST_FRAME_S, Math.max(0, nowMs - drawnMs) / 1000), player.time];
+  const [elapsedS, before] = [
+    Math.min(LONGEST_FRAME_S, Math.max(0, nowMs - drawnMs) / 1000),
+    player.time,
+  ];
   drawnMs = nowMs;
   player.advance(elapsedS);
   transport.tick();
@@ -130,8 +144,9 @@ function frame(nowMs) {
   map.draw({ ...shown, next, time: player.time, limits: local() }, elapsedS);
 }
 
-for (const { name, policy } of run.locals) $("local").append(new Option(`${printable(name)} (${policy})`, name));
-$("choice").hidden = !run.locals.length;
+for (const { name, policy } of run.locals)
+  $("local").append(new Option(`${printable(name)} (${policy})`, name));
+for (const id of ["choice", "danger", "alerting"]) $(id).hidden = !run.locals.length;
 $("local").onchange = () => changeLocal(0);
 listenToKeys({ player, transport, map, feed, seek, changeLocal });
 addEventListener("hashchange", goToAddress);

@@ -103,7 +103,8 @@ export class MapView {
     const [right, down] = [before.clientX - event.clientX, before.clientY - event.clientY];
     this.#draggedPx += Math.hypot(right, down);
     const other = [...this.#pointers.values()].find((one) => one !== event);
-    const apart = (one) => Math.max(1, Math.hypot(one.clientX - other.clientX, one.clientY - other.clientY));
+    const apart = (one) =>
+      Math.max(1, Math.hypot(one.clientX - other.clientX, one.clientY - other.clientY));
     if (other) this.zoom(apart(event) / apart(before));
     else if (this.#draggedPx > CLICK_PX) this.pan(right, down);
   }

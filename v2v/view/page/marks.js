@@ -21,7 +21,10 @@ function outline(pen, look, radius) {
   if (!look.hollow) pen.stroke(path);
   pen.fillStyle = colour(look.hollow ? "ground" : look.colour);
   if (!look.thin) pen.fill(path);
-  Object.assign(pen, { strokeStyle: colour(look.colour), lineWidth: look.thin ? 1.4 / radius : 0.36 });
+  Object.assign(pen, {
+    strokeStyle: colour(look.colour),
+    lineWidth: look.thin ? 1.4 / radius : 0.36,
+  });
   if (look.dashed) pen.setLineDash([0.4, 0.3]);
   if (look.hollow) pen.stroke(path);
   pen.restore();
@@ -29,7 +32,12 @@ function outline(pen, look, radius) {
 
 /** The outcome's shape stays upright, and a nose beside it gives the heading. */
 function paint(pen, look, badge, radius, turn) {
-  if (badge) outline(pen, ROLES[badge], { ghost: radius + 4, attacker: radius + 7, rsu: 2 * radius + 2 }[badge]);
+  if (badge)
+    outline(
+      pen,
+      ROLES[badge],
+      { ghost: radius + 4, attacker: radius + 7, rsu: 2 * radius + 2 }[badge],
+    );
   if (look !== ROLES.local) outline(pen, look, radius);
   pen.rotate(((turn ?? 0) * 2 * Math.PI) / TURNS);
   if (look === ROLES.local) return outline(pen, look, radius);
@@ -40,8 +48,10 @@ function paint(pen, look, badge, radius, turn) {
 
 /** A mark is painted once and then copied pixel for pixel, which is many times quicker. */
 function stamp(pen, mark, look, radius, { ratio, theme }) {
-  const badge = mark.role === "ghost" || mark.role === "rsu" ? mark.role : mark.attack ? "attacker" : "";
-  const turn = mark.heading === null || badge === "rsu" ? null : Math.round((mark.heading * TURNS) / 360);
+  const badge =
+    mark.role === "ghost" || mark.role === "rsu" ? mark.role : mark.attack ? "attacker" : "";
+  const turn =
+    mark.heading === null || badge === "rsu" ? null : Math.round((mark.heading * TURNS) / 360);
   const key = `${look.colour} ${badge} ${radius} ${turn} ${ratio} ${theme}`;
   if (!sprites.has(key)) {
     if (sprites.size > MOST_SPRITES) sprites.clear();
@@ -53,7 +63,11 @@ function stamp(pen, mark, look, radius, { ratio, theme }) {
     sprites.set(key, canvas.transferToImageBitmap());
   }
   const sprite = sprites.get(key);
-  pen.drawImage(sprite, Math.round(mark.px * ratio - sprite.width / 2), Math.round(mark.py * ratio - sprite.width / 2));
+  pen.drawImage(
+    sprite,
+    Math.round(mark.px * ratio - sprite.width / 2),
+    Math.round(mark.py * ratio - sprite.width / 2),
+  );
 }
 
 /** Close up, a car has its true size. */
@@ -70,9 +84,11 @@ function drawBody(pen, mark, look, scale) {
 }
 
 function drawAll(pen, marks, camera, radius, own) {
-  const look = (mark) => (mark === own || (mark.role === "local" && !mark.outcome) ? ROLES.local : lookOf(mark.outcome));
+  const look = (mark) =>
+    mark === own || (mark.role === "local" && !mark.outcome) ? ROLES.local : lookOf(mark.outcome);
   for (const mark of camera.scale > 3.5 ? marks : []) {
-    if (mark.heading !== null && mark.role !== "rsu" && mark.role !== "ghost") drawBody(pen, mark, look(mark), camera.scale);
+    if (mark.heading !== null && mark.role !== "rsu" && mark.role !== "ghost")
+      drawBody(pen, mark, look(mark), camera.scale);
   }
   const screen = { ratio: camera.surface.ratio, theme: colour("ground") };
   pen.save();
@@ -92,7 +108,12 @@ function drawStrings(pen, ghosts, byKey) {
     const length = maker ? Math.hypot(ghost.px - maker.px, ghost.py - maker.py) : Infinity;
     if (length > 1e4) continue;
     pen.moveTo(maker.px, maker.py);
-    pen.quadraticCurveTo((ghost.px + maker.px) / 2, (ghost.py + maker.py) / 2 + length / 5, ghost.px, ghost.py);
+    pen.quadraticCurveTo(
+      (ghost.px + maker.px) / 2,
+      (ghost.py + maker.py) / 2 + length / 5,
+      ghost.px,
+      ghost.py,
+    );
   }
   pen.stroke();
   pen.restore();
@@ -106,12 +127,18 @@ function labelOf(mark) {
 /** Each takes the first place above or below its mark that no other name has. */
 function drawLabels(pen, marks, radius, width) {
   const taken = marks.map(({ px, py }) => ({ x: px, y: py + 4, half: radius }));
-  Object.assign(pen, { textAlign: "center", strokeStyle: colour("ground"), lineWidth: 3, lineJoin: "round" });
+  Object.assign(pen, {
+    textAlign: "center",
+    strokeStyle: colour("ground"),
+    lineWidth: 3,
+    lineJoin: "round",
+  });
   for (const mark of marks) {
     const text = labelOf(mark);
     const half = pen.measureText(text).width / 2 + 3;
     const x = Math.max(half, Math.min(width - half, mark.px));
-    const free = (y) => taken.every((one) => Math.abs(one.y - y) > 12 || Math.abs(one.x - x) > one.half + half);
+    const free = (y) =>
+      taken.every((one) => Math.abs(one.y - y) > 12 || Math.abs(one.x - x) > one.half + half);
     const rises = [-13, 21, -26, 34, -39, 47].map((px) => px + Math.sign(px) * radius);
     const y = rises.map((rise) => mark.py + rise).find(free);
     if (y === undefined) continue;
@@ -128,13 +155,20 @@ export function drawMarks(pen, camera, byKey, { own, chosen, alerting }) {
   for (const mark of byKey.values()) {
     mark.px = camera.px(mark.x);
     mark.py = camera.py(mark.y);
-    if (mark.px > -20 && mark.px < width + 20 && mark.py > -20 && mark.py < height + 20) seen.push(mark);
+    if (mark.px > -20 && mark.px < width + 20 && mark.py > -20 && mark.py < height + 20)
+      seen.push(mark);
   }
   const radius = seen.length > 300 ? 3 : seen.length > 60 ? 4.5 : 6.5;
   const ghosts = seen.filter((mark) => mark.role === "ghost");
   drawStrings(pen, ghosts, byKey);
   const layer = (mark) => (mark === own ? 3 : mark.role === "ghost" ? 1 : mark.outcome ? 2 : 0);
-  drawAll(pen, seen.sort((a, b) => layer(a) - layer(b)), camera, radius, own);
+  drawAll(
+    pen,
+    seen.sort((a, b) => layer(a) - layer(b)),
+    camera,
+    radius,
+    own,
+  );
 
   const notable = (mark) => mark === own || mark.key === chosen || alerting.has(mark.name);
   pen.lineWidth = 2;
@@ -143,8 +177,12 @@ export function drawMarks(pen, camera, byKey, { own, chosen, alerting }) {
     pen.strokeRect(mark.px - radius - 9, mark.py - radius - 9, 2 * radius + 18, 2 * radius + 18);
   }
   const few = seen.length - ghosts.length <= MOST_LABELS;
-  const worthy = (mark) => (mark.role === "ghost" ? ghosts.length <= FEW_GHOSTS : few || mark.attack);
-  const labelled = [...seen.filter(notable), ...seen.reverse().filter((one) => !notable(one) && worthy(one))];
+  const worthy = (mark) =>
+    mark.role === "ghost" ? ghosts.length <= FEW_GHOSTS : few || mark.attack;
+  const labelled = [
+    ...seen.filter(notable),
+    ...seen.reverse().filter((one) => !notable(one) && worthy(one)),
+  ];
   drawLabels(pen, labelled.slice(0, MOST_LABELS + FEW_GHOSTS), radius, width);
   return seen;
 }

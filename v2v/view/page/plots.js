@@ -9,7 +9,7 @@ const BASES = { sensed: "sensed busy", sent: "airtime sent", captured: "airtime 
 
 const KINDS = {
   latency: {
-    lacking: "No honest message has been accepted",
+    lacking: "No honest message accepted",
     caption: (mean, worst) => `mean ${millis(mean)}, max ${millis(worst)}`.replaceAll(" ms", ""),
   },
   load: {
@@ -22,7 +22,8 @@ const KINDS = {
   },
 };
 
-const short = (number) => (Math.abs(number) >= 1e4 ? `${number / 1000}k` : `${+number.toPrecision(6)}`);
+const short = (number) =>
+  Math.abs(number) >= 1e4 ? `${number / 1000}k` : `${+number.toPrecision(6)}`;
 
 class Plot {
   #terms = null;
@@ -30,7 +31,10 @@ class Plot {
   constructor(id) {
     this.kind = KINDS[id];
     this.caption = $(id).querySelector("span");
-    this.surface = new Surface($(id).querySelector("canvas"), () => this.#terms && this.#draw(...this.#terms));
+    this.surface = new Surface(
+      $(id).querySelector("canvas"),
+      () => this.#terms && this.#draw(...this.#terms),
+    );
   }
 
   show(plot, endS, faults) {
@@ -52,7 +56,8 @@ class Plot {
     const [low, high] = [Math.floor(least / step) * step, Math.ceil(most / step) * step];
     const spanS = Math.max(plot.step, Math.min(BINS * plot.step, endS));
     const x = (timeS) => LEFT_PX + ((timeS - plot.from) / spanS) * (width - LEFT_PX - RIGHT_PX);
-    const y = (value) => height - BOTTOM_PX - ((value - low) / (high - low)) * (height - BOTTOM_PX - TOP_PX);
+    const y = (value) =>
+      height - BOTTOM_PX - ((value - low) / (high - low)) * (height - BOTTOM_PX - TOP_PX);
 
     Object.assign(pen, { textAlign: "right", textBaseline: "middle" });
     for (let value = low; value <= (values.length ? high + step / 2 : low); value += step) {
@@ -68,13 +73,18 @@ class Plot {
     }
     if (!values.length) pen.fillText(this.kind.lacking, (LEFT_PX + width) / 2, height / 2 - 8);
 
-    const points = (line) => line.map((value, bin) => value !== null && [x(plot.from + (bin + 0.5) * plot.step), y(value)]);
-    if (plot.worst) trace(pen, points(plot.worst), { strokeStyle: colour("quiet"), lineWidth: 1.3 }, [1, 3]);
+    const points = (line) =>
+      line.map(
+        (value, bin) => value !== null && [x(plot.from + (bin + 0.5) * plot.step), y(value)],
+      );
+    if (plot.worst)
+      trace(pen, points(plot.worst), { strokeStyle: colour("quiet"), lineWidth: 1.3 }, [1, 3]);
     trace(pen, points(plot.mean), { strokeStyle: colour("accent"), lineWidth: 1.8 }, []);
     pen.fillStyle = colour("alarm");
     faults?.count.forEach((count, bin) => {
       const at = x(faults.from + (bin + 0.5) * faults.step);
-      if (count > 0 && at >= LEFT_PX) pen.fill(new Path2D(`M${at} ${height - BOTTOM_PX - 8}l4 8h-8z`));
+      if (count > 0 && at >= LEFT_PX)
+        pen.fill(new Path2D(`M${at} ${height - BOTTOM_PX - 8}l4 8h-8z`));
     });
   }
 }

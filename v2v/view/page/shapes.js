@@ -23,7 +23,11 @@ export const LOOKS = {
     path: "M0-1.15L1.15 0 0 1.15-1.15 0z",
     outcomes: ["unknown-signer", "untrusted", "revoked"],
   },
-  old: { label: "Replay, stale", path: "M-.9-1h1.8L.2 0 .9 1h-1.8L-.2 0z", outcomes: ["stale", "replay"] },
+  old: {
+    label: "Replay, stale",
+    path: "M-.9-1h1.8L.2 0 .9 1h-1.8L-.2 0z",
+    outcomes: ["stale", "replay"],
+  },
   unchecked: {
     label: "Unchecked",
     path: "M-.72-.72h1.44v1.44h-1.44z",
@@ -36,8 +40,21 @@ for (const [name, look] of Object.entries(LOOKS)) look.colour = name;
 
 export const ROLES = {
   local: { label: "Local", path: "M0-1.15L.9 1 0 .5-.9 1z", colour: "accent" },
-  attacker: { label: "Attacker", path: star(8, 1.15, 0.78), colour: "alarm", hollow: true, thin: true },
-  ghost: { label: "Ghost", path: circle(1), colour: "alarm", hollow: true, thin: true, dashed: true },
+  attacker: {
+    label: "Attacker",
+    path: star(8, 1.15, 0.78),
+    colour: "alarm",
+    hollow: true,
+    thin: true,
+  },
+  ghost: {
+    label: "Ghost",
+    path: circle(1),
+    colour: "alarm",
+    hollow: true,
+    thin: true,
+    dashed: true,
+  },
   rsu: { label: "RSU", path: "M0-1.15L1.1.8h-2.2z", colour: "ink", hollow: true, thin: true },
 };
 

@@ -28,10 +28,15 @@ export class Status {
 
   show(state) {
     this.#state = state;
-    const reading = state.read < 1 && state.status !== "running" ? `, reading ${Math.floor(100 * state.read)}%` : "";
-    say($("status"), `${STATES[state.status] ?? `Partial: ${state.status}`}${reading}`);
+    const reading =
+      state.read < 1 && state.status !== "running"
+        ? `Reading: ${Math.floor(100 * state.read)}%`
+        : "";
+    say($("status"), reading || (STATES[state.status] ?? `Partial: ${state.status}`));
     $("status").dataset.kind = state.status in STATES ? state.status : "partial";
-    const text = printable([this.#failure, state.partial, ...state.warnings].filter(Boolean).join(" "));
+    const text = printable(
+      [this.#failure, state.partial, ...state.warnings].filter(Boolean).join(" "),
+    );
     $("notice").hidden = !text;
     say($("notice"), text);
     $("noted").hidden = !state.notes.length;
@@ -49,11 +54,19 @@ export class Status {
   caption(moment, local) {
     const { vehicles, claims } = moment;
     const parts = [vehicles, claims].filter(({ total, name }) => total > name.length);
-    const words = parts.map((one) => `${count(one.name.length)} of ${count(one.total)} ${one === claims ? "claimed" : "real"} vehicles drawn`);
+    const words = parts.map(
+      (one) =>
+        `${count(one.name.length)} of ${count(one.total)} ${one === claims ? "claimed" : "real"} vehicles drawn`,
+    );
     if (moment.sampled) words.push("from the latest messages only");
     if (local && !moment.own) {
       const away = moment.t < local.enters_s || moment.t > (local.leaves_s ?? Infinity);
-      if (away || moment.t) words.push(away ? "The local vehicle is off the road" : "This folder does not say where the local vehicle is");
+      if (away || moment.t)
+        words.push(
+          away
+            ? "The local vehicle is off the road"
+            : "This folder does not say where the local vehicle is",
+        );
     }
     say($("caption"), words.join("; "));
   }

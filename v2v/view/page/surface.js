@@ -37,7 +37,8 @@ export class Surface {
     const { canvas, pen } = this;
     const ratio = (this.ratio = Math.min(2, devicePixelRatio));
     const [width, height] = [this.width, this.height].map((size) => Math.round(size * ratio));
-    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+    if (canvas.width !== width || canvas.height !== height)
+      Object.assign(canvas, { width, height });
     pen.reset();
     pen.scale(ratio, ratio);
     pen.font = FONT;

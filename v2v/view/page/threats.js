@@ -11,8 +11,15 @@ const APPLICATIONS = new Map([
   ["LTA", "Left turn"],
   ["BSW/LCW", "Blind spot or lane change"],
 ]);
-const DIRECTIONS = { same: "our way", opposite: "oncoming", left: "going left", right: "going right" };
-const ZONES = ["forward", "beside", "rear"].flatMap((row) => ["left", "centre", "right"].map((column) => `${column}-${row}`));
+const DIRECTIONS = {
+  same: "our way",
+  opposite: "oncoming",
+  left: "going left",
+  right: "going right",
+};
+const ZONES = ["forward", "beside", "rear"].flatMap((row) =>
+  ["left", "centre", "right"].map((column) => `${column}-${row}`),
+);
 const LASTS_S = 0.5; // An alert stays up for a few beacons.
 
 function threatCells({ class: name, sender, attack, valid, claimed }) {
@@ -24,7 +31,14 @@ function threatCells({ class: name, sender, attack, valid, claimed }) {
   ];
 }
 
-function alertCells({ from, began_earlier: earlier, application, sender, attack, count: messages }) {
+function alertCells({
+  from,
+  began_earlier: earlier,
+  application,
+  sender,
+  attack,
+  count: messages,
+}) {
   return [
     `${earlier ? "≤ " : ""}${from.toFixed(1)} s`,
     Object.assign(el("abbr", "", application), { title: APPLICATIONS.get(application) ?? "" }),

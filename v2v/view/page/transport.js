@@ -25,7 +25,8 @@ export class Transport {
     $("live").onclick = () => player.follow();
     $("seek").oninput = () => seek(Number($("seek").value));
     $("seek").onpointerdown = () => (this.#dragged = true);
-    for (const end of ["pointerup", "pointercancel"]) addEventListener(end, () => (this.#dragged = false));
+    for (const end of ["pointerup", "pointercancel"])
+      addEventListener(end, () => (this.#dragged = false));
     $("timeline").title = "Marks above the line are alerts, and those below are rejected messages";
   }
 
@@ -40,7 +41,8 @@ export class Transport {
 
   tick() {
     const { time, state, playing, speed, running, following, ended } = this.player;
-    const text = `${clock(time, state.end_s)} / ${clock(state.end_s, state.end_s)}${state.end_s < 600 ? " s" : ""}`;
+    // A seek may be ahead of what the server has read, and then the map shows less.
+    const text = `${clock(Math.min(time, state.ready_s), state.end_s)} / ${clock(state.end_s, state.end_s)}${state.end_s < 600 ? " s" : ""}`;
     say($("play"), playing ? "Pause" : ended ? "Replay" : "Play");
     if (Number($("speed").value) !== speed) $("speed").value = speed;
     if ($("live").hidden === running) $("live").hidden = !running;
@@ -58,7 +60,10 @@ export class Transport {
 
   #draw() {
     const [pen, step] = [this.surface.begin(), this.surface.width / OVERVIEW_STEPS];
-    for (const [name, hue, top] of [["alerts", "alarm", 3], ["rejected", "old", 23]]) {
+    for (const [name, hue, top] of [
+      ["alerts", "alarm", 3],
+      ["rejected", "old", 23],
+    ]) {
       pen.fillStyle = colour(hue);
       for (const at of this.#overview[name]) pen.fillRect(at * step, top, step + 0.5, 4);
     }

@@ -27,8 +27,13 @@ export function makeVehicles(map, onPick) {
       mark.heard ? `${count(mark.valid)} of ${count(mark.heard)}` : "",
       amount(mark.distance, " m"),
       amount(mark.speed, " m/s", 1),
-      mark.heading === null ? "" : `${Math.round(mark.heading) % 360}° ${POINTS[Math.round(mark.heading / 45) % 8]}`,
-      map.camera.degrees(mark).map((degrees) => degrees.toFixed(5)).join(", "),
+      mark.heading === null
+        ? ""
+        : `${Math.round(mark.heading) % 360}° ${POINTS[Math.round(mark.heading / 45) % 8]}`,
+      map.camera
+        .degrees(mark)
+        .map((degrees) => degrees.toFixed(5))
+        .join(", "),
       mark.scheme,
       amount(mark.snr_db, " dB", 1),
     ],
@@ -37,12 +42,19 @@ export function makeVehicles(map, onPick) {
 
   function show() {
     const wanted = $("find").value.trim().toLowerCase();
-    const found = [...moment.marks.values()].filter((mark) => mark.name.toLowerCase().includes(wanted));
-    for (const mark of found) mark.distance = moment.own ? map.camera.distance(mark, moment.own) : null;
+    const found = [...moment.marks.values()].filter((mark) =>
+      mark.name.toLowerCase().includes(wanted),
+    );
+    for (const mark of found)
+      mark.distance = moment.own ? map.camera.distance(mark, moment.own) : null;
     const ghostly = (a, b) => (a.role === "ghost") - (b.role === "ghost");
-    const nearest = found.sort((a, b) => ghostly(a, b) || a.distance - b.distance).slice(0, MOST_ROWS);
+    const nearest = found
+      .sort((a, b) => ghostly(a, b) || a.distance - b.distance)
+      .slice(0, MOST_ROWS);
     const own = (mark) => mark === moment.own;
-    rows.show(nearest.sort((a, b) => own(b) - own(a) || ghostly(a, b) || NAMES.compare(a.name, b.name)));
+    rows.show(
+      nearest.sort((a, b) => own(b) - own(a) || ghostly(a, b) || NAMES.compare(a.name, b.name)),
+    );
     const all = count(wanted ? found.length : moment.vehicles.total + moment.claims.total);
     say($("listed"), found.length > MOST_ROWS ? `the nearest ${MOST_ROWS} of ${all}` : all);
   }
