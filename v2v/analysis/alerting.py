@@ -1,9 +1,10 @@
 """One local vehicle's alerts, judged against the true threats. docs/results.md defines each."""
 
+import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import Any
 
 import numpy as np
@@ -51,6 +52,30 @@ class _Index:
         return self._found.get((key, time_ns // SECOND), ())
 
 
+class _Unlit:
+    """The dangers of a class that no alert has reached yet, so that a crowd is not walked again."""
+
+    def __init__(self, index: _Index) -> None:
+        self._index = index
+        self._left: dict[tuple[str, int], list[tuple[Danger, int, int]]] = {}
+        self._latest_ns = -math.inf
+
+    def reached(self, claimed: str, time_ns: int) -> Iterator[tuple[Danger, int]]:
+        """Each with the time from which this alert stands for it."""
+        if time_ns < self._latest_ns:
+            left = sorted(self._index.near(claimed, time_ns), key=itemgetter(1), reverse=True)
+        else:
+            self._latest_ns, key = time_ns, (claimed, time_ns // SECOND)
+            if key not in self._left:
+                near = self._index.near(claimed, time_ns)
+                self._left[key] = sorted(near, key=itemgetter(1), reverse=True)
+            left = self._left[key]
+        while left and left[-1][1] - ALERT_NS < time_ns:
+            danger, start_ns, end_ns = left.pop()
+            if time_ns <= end_ns:
+                yield danger, max(time_ns, start_ns)
+
+
 def _earlier(known_ns: int | None, time_ns: int) -> int:
     return time_ns if known_ns is None else min(known_ns, time_ns)
 
@@ -73,6 +98,7 @@ class Alerting:
             self._by_sender.add(danger.spans[0].sender, danger, danger.start_ns, danger.end_ns)
             for span in danger.spans:
                 self._by_class.add(" ".join(span[2:5]), danger, span.start_ns, span.end_ns)
+        self._unalerted, self._unmasked = _Unlit(self._by_class), _Unlit(self._by_class)
         self.alerts: Counter[str] = Counter()
         # When alerts were on, by application and by whether they were true.
         self.lit_ns: dict[tuple[str, bool], list[list[int]]] = defaultdict(list)
@@ -90,23 +116,18 @@ class Alerting:
     ) -> None:
         """One from the warm-up does not count, but may still be on when a threat begins."""
         application = claimed.partition(" ")[0]
-        real = [
-            danger
-            for danger, start_ns, end_ns in self._by_sender.near(sender, heard_ns)
-            if start_ns - GRACE_NS <= heard_ns <= end_ns + GRACE_NS and not attack
-        ]
-        own = [danger for danger in real if danger.spans[0].application == application]
-        true = bool(own) or (
-            application in _BEHIND_FCW and any(one.spans[0].application == "FCW" for one in real)
-        )
-        for danger in own:
-            danger.alert_ns = _earlier(danger.alert_ns, max(time_ns, danger.start_ns))
-        for danger, start_ns, end_ns in self._by_class.near(claimed, time_ns):
-            if start_ns - ALERT_NS < time_ns <= end_ns:
-                if true:
-                    danger.alert_ns = _earlier(danger.alert_ns, max(time_ns, start_ns))
-                elif attack:
-                    danger.masked_ns = _earlier(danger.masked_ns, max(time_ns, start_ns))
+        true = False
+        for danger, start_ns, end_ns in () if attack else self._by_sender.near(sender, heard_ns):
+            if start_ns - GRACE_NS <= heard_ns <= end_ns + GRACE_NS:
+                if (real := danger.spans[0].application) == application:
+                    danger.alert_ns = _earlier(danger.alert_ns, max(time_ns, danger.start_ns))
+                true = true or real == application or (real == "FCW" and application in _BEHIND_FCW)
+        if true:
+            for danger, from_ns in self._unalerted.reached(claimed, time_ns):
+                danger.alert_ns = _earlier(danger.alert_ns, from_ns)
+        elif attack:
+            for danger, from_ns in self._unmasked.reached(claimed, time_ns):
+                danger.masked_ns = _earlier(danger.masked_ns, from_ns)
         if not counts:
             return
         kind = "attack" if attack else "true" if true else "honest" if sender else "unattributed"

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
@@ -45,7 +46,7 @@ def _place(rows: Sequence[Record], draw: Draw, axes: Axes) -> None:
     for row in rows:
         if row.get("_group", "") != group:
             group, place = row["_group"], axes.get_yaxis_transform()
-            heading = {"transform": place, "va": "center", "weight": "bold", "bbox": _BACKED}
+            heading: Any = {"transform": place, "va": "center", "weight": "bold", "bbox": _BACKED}
             axes.text(0.015, y, short(group, 34), size=7, in_layout=False, **heading)
             y += 1
         placed[y] = row
@@ -57,8 +58,9 @@ def _place(rows: Sequence[Record], draw: Draw, axes: Axes) -> None:
 
 
 def write(axes: Axes, text: str, x: float, y: float) -> None:
-    offset = {"xytext": (4, 0), "textcoords": "offset points"}
-    axes.annotate(text, (x, y), va="center", fontsize=7, bbox=_BACKED, **offset)
+    axes.annotate(
+        text, (x, y), (4, 0), textcoords="offset points", va="center", size=7, bbox=_BACKED
+    )
 
 
 def percent_axis(axes: Axes, label: str) -> None:
@@ -72,7 +74,7 @@ def stack(axes: Axes, rows: Placed, parts: Mapping[str, tuple[str, str, str]]) -
     ends = dict.fromkeys(rows, 0.0)
     for key, (label, colour, hatch) in parts.items():
         if widths := {y: row[key] for y, row in rows.items() if row.get(key)}:
-            look = {"color": colour, "hatch": hatch, "edgecolor": INK, "linewidth": 0.4}
+            look: Any = {"color": colour, "hatch": hatch, "edgecolor": INK, "linewidth": 0.4}
             starts = [ends[y] for y in widths]
             axes.barh(list(widths), list(widths.values()), THICKNESS, starts, label=label, **look)
             ends |= {y: ends[y] + width for y, width in widths.items()}

@@ -18,7 +18,7 @@ def milliseconds(value: float) -> str:
     )
 
 
-def latency(row: dict[str, Any], stage: str, percentile: str) -> str:
+def latency(row: Mapping[str, Any], stage: str, percentile: str) -> str:
     found = row["latency_ms"].get(stage)
     if not found:
         return NOTHING
@@ -45,7 +45,7 @@ def span(summary: Mapping[str, Any]) -> str:
     return f"{round(elapsed_s, 1 if elapsed_s >= 1 else 3):g} s of {summary['link']}.{warmup}"
 
 
-def scheme(row: dict[str, Any]) -> str:
+def scheme(row: Mapping[str, Any]) -> str:
     kind = "" if row["kind"] in ("bsm", "cam") else f" {row['kind']}"
     return str(row["scheme"] or "other") + kind + ("" if row.get("matched", True) else "*")
 
@@ -60,19 +60,19 @@ def percent_up(share: float) -> str:
     return f"{math.ceil(round(share * 1000, 6)) / 10:g}%"
 
 
-def delivery(row: dict[str, Any]) -> str:
+def delivery(row: Mapping[str, Any]) -> str:
     return NOTHING if row["delivery"] is None else percent_down(row["delivery"])
 
 
-def size(row: dict[str, Any]) -> str:
+def size(row: Mapping[str, Any]) -> str:
     return NOTHING if row["mean_bytes"] is None else f"{row['mean_bytes']:,.0f}"
 
 
-def outcomes(row: dict[str, Any]) -> list[str]:
+def outcomes(row: Mapping[str, Any]) -> list[str]:
     return [f"{count:,} {outcome}" for outcome, count in row["outcomes"].items()]
 
 
-def workload(local: dict[str, Any]) -> str:
+def workload(local: Mapping[str, Any]) -> str:
     attacked = local["defence"]["attacks"]
     # Under attack, surplus rows are no honest messages.
     rows = [row for row in local["schemes"] if row["matched"] or not attacked]
@@ -82,7 +82,7 @@ def workload(local: dict[str, Any]) -> str:
     return f"Checked {checked:,} of {count:,} {noun} in {spent_ms:,.1f} ms."
 
 
-def alerts(local: dict[str, Any]) -> Iterator[str]:
+def alerts(local: Mapping[str, Any]) -> Iterator[str]:
     """A phrase for each application that raised any."""
     for application in dict.fromkeys(alert["application"] for alert in local["alerts"]):
         found = [alert for alert in local["alerts"] if alert["application"] == application]
@@ -92,7 +92,7 @@ def alerts(local: dict[str, Any]) -> Iterator[str]:
         yield f"{subject}, first at {found[0]['first_s']:.2f} s, {count:,} in all"
 
 
-def unlogged(local: dict[str, Any], summary: Mapping[str, Any]) -> str:
+def unlogged(local: Mapping[str, Any], summary: Mapping[str, Any]) -> str:
     """What the table leaves out, so that its totals balance with the messages sent."""
     if summary["log_range_m"] is None:
         return ""
@@ -112,7 +112,7 @@ def airtime(summary: Mapping[str, Any]) -> str:
     return f"{load:.1%} of the run{spread}"
 
 
-def unmatched(local: dict[str, Any]) -> str:
+def unmatched(local: Mapping[str, Any]) -> str:
     if all(row["matched"] for row in local["schemes"]):
         return ""
     return (

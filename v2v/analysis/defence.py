@@ -28,7 +28,9 @@ def no_truth(tally: Tally) -> str:
     manifest = tally.manifest
     if tally.alerting is not None or not manifest["locals"]:
         return ""
-    if "replayed" in manifest:
+    if any(one.get("trace") == "gpsd" for one in manifest["fleet"].get("vehicles", ())):
+        why = "a vehicle that follows gpsd has no path that is known beforehand"
+    elif "replayed" in manifest:
         why = "a replay has it only from a run folder of the same vehicles and thresholds"
     elif manifest["status"] == "running":
         why = "it is written when a run ends"

@@ -80,6 +80,7 @@ class Judging:
         hostile = words["attack"].map(bool)
         self._thin(batch, raised, hostile, counts)
         rows = np.flatnonzero(raised)
+        rows = rows[np.argsort(batch["decided_ns"][rows], kind="stable")]
         texts = (words[name][rows].map(str, object) for name in ("receiver", "threat", "sender"))
         numbers = hostile, batch["last_frame_ns"], batch["decided_ns"], counts
         for name, *alert in zip(*texts, *(one[rows].tolist() for one in numbers), strict=True):

@@ -124,8 +124,8 @@ def _draw(plot: Plot, partial: bool) -> Figure:
         columns = max(1, _LEGEND_WIDTH // (max(map(len, labels)) + _LEGEND_KEY))
         title = str(axes.get_label()) or None
         height_in += 0.08 + _LEGEND_LINE_IN * (math.ceil(len(labels) / columns) + bool(title))
-        tight = {"columnspacing": 1, "handletextpad": 0.5, "labelspacing": 0.3, "borderpad": 0}
-        where = {"loc": "outside upper center", "ncols": columns, "frameon": False}
+        tight: Any = {"columnspacing": 1, "handletextpad": 0.5, "labelspacing": 0.3, "borderpad": 0}
+        where: Any = {"loc": "outside upper center", "ncols": columns, "frameon": False}
         figure.legend(handles, labels, title=title, handlelength=2.4, **where, **tight)
     if partial:
         axes.set_title("Partial results", loc="right", fontsize=7, weight="bold", pad=2)

@@ -1,8 +1,12 @@
 """summary.json and report.html, from the logs in a run folder."""
 
+import contextlib
+import json
 import os
 from collections.abc import Sequence
 from pathlib import Path
+
+import msgspec
 
 from v2v.analysis.metrics.measure import BY_DISTANCE, BY_TIME
 from v2v.analysis.sheets import as_csv, writing
@@ -35,6 +39,14 @@ def checked_summary(tally: Tally) -> Summary:
         raise InputError(f"{tally.run / folder.MANIFEST}: {advice}") from None
 
 
+def _as_json(summary: Summary) -> str:
+    """Python's own encoder is five times slower when it indents."""
+    text = json.dumps(summary, ensure_ascii=False)
+    with contextlib.suppress(ValueError, msgspec.DecodeError):  # An edited log may give a NaN.
+        text = msgspec.json.format(text, indent=2)
+    return text + "\n"
+
+
 def write_report(run: Path, formats: Sequence[str] = (), page: bool = True) -> Summary:
     """`formats` are those in which its figures become files too."""
     tally = Tally(run)
@@ -42,7 +54,7 @@ def write_report(run: Path, formats: Sequence[str] = (), page: bool = True) -> S
     metrics = tally.metrics
     binned = {BY_DISTANCE: list(metrics.by_distance()), BY_TIME: list(metrics.by_time())}
     with writing(run):
-        folder.write_json(run / folder.SUMMARY, summary)
+        folder.write_text(run / folder.SUMMARY, _as_json(summary))
         for name, keys in metrics.columns().items():
             folder.write_text(run / name, as_csv(keys, binned[name]))
     if page:

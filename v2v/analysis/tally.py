@@ -134,13 +134,20 @@ class Tally:
     def merged(self, names: Collection[str]) -> dict[tuple[str, bool], Reception]:
         """The receptions of these vehicles together, by scheme and whether they are matched."""
         found: dict[tuple[str, bool], list[Reception]] = defaultdict(list)
-        for (name, scheme, matched), one in self.receptions.items():
-            if name in names:
+        for name in sorted(names):
+            for scheme, matched, one in self._by_receiver.get(name, ()):
                 found[scheme, matched].append(one)
         return {key: some[0] if len(some) == 1 else together(some) for key, some in found.items()}
 
     def heard_by(self, name: str, matched: bool) -> list[Reception]:
-        return [one for key, one in self.receptions.items() if (key[0], key[2]) == (name, matched)]
+        return [one for _, known, one in self._by_receiver.get(name, ()) if known == matched]
+
+    @functools.cached_property
+    def _by_receiver(self) -> dict[str, list[tuple[str, bool, Reception]]]:
+        found = defaultdict(list)
+        for (name, scheme, matched), one in self.receptions.items():
+            found[name].append((scheme, matched, one))
+        return found
 
     def _counts(self, batch: Batch, time: str) -> Array:
         """The rows that are not the warm-up's. One with no message goes by its own time."""

@@ -37,7 +37,8 @@ def main() -> None:
         answer = {"folder": str(_run(order, caller))}
     except (InputError, RunError) as error:
         kind = InputError if isinstance(error, InputError) else RunError
-        answer = {"kind": kind.__name__, "error": printable(str(error))}
+        text = printable(str(error)).replace("add --transmit", "pass transmit=True")
+        answer = {"kind": kind.__name__, "error": text}
     except KeyboardInterrupt:  # How a driver says that it stopped before its first message.
         answer = {"kind": RunError.__name__, "error": "the run was stopped before it began."}
     except Exception:  # A bug, perhaps in a user's own scheme.

@@ -26,7 +26,7 @@ def plots(results: Results) -> Iterator[tuple[str, Plot]]:
     key, panels = results.along, _panels(results)
     planned = itertools.product(results.metrics, enumerate(panels, 1))
     for count, (name, (part, (case, lines))) in enumerate(itertools.islice(planned, _MAX_FILES)):
-        rows = [
+        rows: list[dict[str, Any]] = [
             point.values | {"metric": name, **found.figures()}
             for points in lines.values()
             for point in points
@@ -95,7 +95,7 @@ def _curves(axes: Axes, lines: Curves, key: str, metric: str) -> None:
             if (found := one.estimates.get(metric))
         )
         xs, ys, margins = ([row[column] for row in known] for column in range(3))
-        how = look(index) | ({} if numeric else {"linestyle": "none"})
+        how: dict[str, Any] = look(index) | ({} if numeric else {"linestyle": "none"})
         axes.plot(xs, ys, label=short(name, 44) * (len(lines) > 1), **how)
         if any(margins):
             axes.errorbar(xs, ys, margins, fmt="none", c=how["color"], lw=0.7, capsize=1.5)

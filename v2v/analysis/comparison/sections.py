@@ -9,6 +9,7 @@ from v2v.analysis.blocks import (
     Bullets,
     Column,
     Facts,
+    Heading,
     Record,
     Report,
     Section,
@@ -134,10 +135,10 @@ def _glance(comparison: Comparison, rows: Sequence[Record]) -> Iterator[Block]:
         "Shares are of the messages transmitted. Heard whole means that every frame arrived. "
         "Own and mean bytes are the security layer's. Each name leads to that run's report."
     )
-    columns = [
+    headings: list[Heading] = [
         column("latency_basis", "Times are") if c.key == "latency_basis" else c for c in SHOWN
-    ]  # type: ignore[misc]
-    yield Table("comparison", f"Honest messages{seeded}", rows, [first, *columns], note)
+    ]
+    yield Table("comparison", f"Honest messages{seeded}", rows, [first, *headings], note)
 
 
 def _safety_cell(place: int, row: Row) -> str:

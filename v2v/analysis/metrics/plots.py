@@ -23,7 +23,7 @@ class Panel(NamedTuple):
     key: str
     title: str
     axis: str
-    count: str  # The column with the number of samples behind it.
+    samples: str  # The column that counts what it rests on.
     caption: str
     per_scheme: bool = True
 
@@ -103,7 +103,7 @@ def plot(
 ) -> Plot:
     """`part` is its number and subtitle, if it is one of several."""
     along = "by distance" if unit == "m" else "over time"
-    keys = f"from_{unit}", f"to_{unit}", panel.count, panel.key
+    keys = f"from_{unit}", f"to_{unit}", panel.samples, panel.key
     name = f"{panel.key.removesuffix('_ms').removesuffix('_ratio')} {along}"
     return Plot(
         name.replace("_", "-").replace(" ", "-") + f"-{part[0]}" * bool(part[0]),
