@@ -83,9 +83,11 @@ def test_comparisons_and_sweeps_load(comparison, sweep):
 
 def test_threads_run_at_once_and_a_usrp_is_refused():
     fleet = {"link": {"kind": "sim"}, "vehicles": ({"role": "local"}, {"name": 7})}
+    usrp = {"link.kind": "usrp", "link.usrp.profile": "b210"}
+    taken = ROOT / "docs"  # Which is refused next, so that no radio is opened whatever happens.
     with ThreadPoolExecutor() as pool:
         ran = pool.submit(v2v.run, fleet, {"duration_s": np.float64(0.5)}, out=Path("a"))
-        refused = pool.submit(v2v.run, "two-cars", {"link.kind": "usrp", "link.usrp": "b210"})
+        refused = pool.submit(v2v.run, "two-cars", usrp, out=taken)
     assert ran.result().received.sender.tolist() == ["7"] * 5
     assert "transmit=True" in str(refused.exception())
     assert isinstance(refused.exception(), v2v.InputError) and not Path("runs").exists()
@@ -98,4 +100,4 @@ def test_the_manual_s_examples_run(comparison, capsys):
     examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs/api.md").read_text(), re.DOTALL)
     scope = {}
     exec("\n".join(examples), scope)
-    assert len(scope["valid"]) > 0 and "is not a scheme" in capsys.readouterr().out
+    assert len(scope["valid"]) > 0 and "settings['security.scheme']" in capsys.readouterr().out

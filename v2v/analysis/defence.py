@@ -28,7 +28,10 @@ def no_truth(tally: Tally) -> str:
     manifest = tally.manifest
     if tally.alerting is not None or not manifest["locals"]:
         return ""
-    if any(one.get("trace") == "gpsd" for one in manifest["fleet"].get("vehicles", ())):
+    if any(
+        str(one.get("trace")).partition(":")[0] == "gpsd"
+        for one in manifest["fleet"].get("vehicles", ())
+    ):
         why = "a vehicle that follows gpsd has no path that is known beforehand"
     elif "replayed" in manifest:
         why = "a replay has it only from a run folder of the same vehicles and thresholds"

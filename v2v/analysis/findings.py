@@ -71,7 +71,7 @@ def _reception(summary: Record, listeners: Record, briefly: bool) -> str:
         whole = f"{count:,} {noun}"
     if matched and summary["log_range_m"] is not None:
         whole += f" from within {summary['log_range_m']:,g} m"
-    elif matched and summary["contended"]:
+    elif matched and summary["contended"] and outcomes[Outcome.LOST]:
         whole += " from any distance"
 
     if unsigned and not valid:
