@@ -233,6 +233,7 @@ REFUSED = {
     "line 2: .* Give decimal degrees": "lat,lon\n3925.9702,11945.9354\n3925.9479,11945.9211\n",
     "line 1: `foo,bar` names no position": "foo,bar\n43.0846,-77.6743\n",
     "line 1: nothing says what its 3 columns are": "0,0,0\n0.1,2.5,0\n",
+    "column 1 may or may not be": "0,0,0,25,90\n0.1,2.5,0,25,90\n0.2,5,0,25,90\n",
     "column 3 may or may not be the time": table("", lambda p: [p.lat, p.lon, p.s]),
     "line 3: `1000.0` in `time` may be seconds or milli": table(
         "time,lat,lon", lambda p: [p.s * 1e3, p.lat, p.lon]

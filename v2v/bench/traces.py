@@ -94,20 +94,21 @@ def _run(path: Path) -> int:
         return (result.folder / folder.SENT).read_bytes().count(b"\n") - 1
 
 
-def _timed(job: Callable[[Path], int], path: Path) -> tuple[float, int]:
+def _timed(job: Callable[[Path], int], path: Path, times: int) -> tuple[float, int]:
     gc.collect()
     began_s = time.process_time()
-    count = job(path)
-    return time.process_time() - began_s, count
+    counts = [job(path) for _ in range(times)]
+    return (time.process_time() - began_s) / times, min(counts)
 
 
-def measure(points: int, repeats: int = 3) -> Iterator[dict[str, Any]]:
+def measure(points: int, repeats: int = 2) -> Iterator[dict[str, Any]]:
     """Each is the best of `repeats`. For a run, `points` counts BSMs."""
     with tempfile.TemporaryDirectory() as home:
         for kind in FORMATS:
             paths = [_write(Path(home), kind, count) for count in (points, 10 * points)]
-            for name, job in (("read", _read), ("run", _run)):
-                rounds = [[_timed(job, path) for path in paths] for _ in range(repeats)]
+            # The best of a few brief readings would dodge noise that a long one cannot.
+            for name, job, times in (("read", _read, (10, 1)), ("run", _run, (1, 1))):
+                rounds = [list(map(_timed, (job, job), paths, times)) for _ in range(repeats)]
                 (short_s, few), (long_s, many) = map(min, zip(*rounds, strict=True))
                 if min(few / points, many / points / 10) < 0.85:
                     raise RunError(f"{kind}: only {few:,} and {many:,} points came through.")

@@ -124,7 +124,7 @@ def register(bench: typer.Typer) -> None:
     def traces(
         points: Annotated[
             int, typer.Option(min=100, max=50_000, help="In the shorter trace, at 10 Hz.")
-        ] = 2000,
+        ] = 1000,
         as_json: Json = False,
     ) -> None:
         """What a trace ten times longer costs, to read and to run."""

@@ -5,7 +5,7 @@ import gzip
 import zlib
 from pathlib import Path
 
-from v2v.mobility.reading import COORDINATES, DEFAULT_ORIGIN, DEGREES, Hints, Reading
+from v2v.mobility.reading import COORDINATES, DEFAULT_ORIGIN, DEGREES, Hints, Reading, uncollected
 from v2v.mobility.trace import Trace
 
 MAX_BYTES = 100_000_000  # On disk, and once unpacked.
@@ -13,6 +13,7 @@ _FORMATS = "A trace is CSV, GPX, an NMEA 0183 log or SUMO's floating-car data."
 _WORKBOOKS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 
+@uncollected()
 def read(path: Path, coordinates: str | None = None, interval_s: float | None = None) -> Reading:
     from v2v.mobility import gpx, nmea, table
 

@@ -1,6 +1,8 @@
 """What was read from a trace file, before it is put on the map."""
 
-from collections.abc import Mapping
+import contextlib
+import gc
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -19,6 +21,18 @@ _MAX_NOTES = 8
 ONLY = ""  # The id of a file's vehicle, where it names none.
 
 Place = tuple[float, float]
+
+
+@contextlib.contextmanager
+def uncollected() -> Iterator[None]:
+    """Points form no cycles, and looking for some would make a long trace cost more for each."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 class Hints(NamedTuple):
@@ -53,6 +67,7 @@ class Reading:
     def is_far(self) -> bool:
         return self.coordinates != DEGREES and max(map(abs, self.first)) > FAR_M
 
+    @uncollected()
     def traces(self, origin: Place, far: Place | None = None) -> dict[str, Trace]:
         """Metres count from `origin`. If they start far away, `far` or the first is put there."""
         plane, (north_m, east_m) = Map(origin), (far or self.first) if self.is_far else (0.0, 0.0)

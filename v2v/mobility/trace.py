@@ -43,7 +43,7 @@ class Trace:
         ]
         wide_s = max(_GAP_S, 3 * median_low(spans_s or [0.0]))
         if gaps := [gap for gap in zip(spans_s, self.times_s, strict=False) if gap[0] > wide_s]:
-            longest = "{:,.0f} s from {:,.0f} s".format(*max(gaps))
+            longest = "{:,.0f} s, from {:,.0f} s".format(*max(gaps))
             self.notes.append(
                 f"the vehicle drives straight across {counted(len(gaps), 'gap')}, the longest of "
                 + longest

@@ -16,7 +16,7 @@ _V2VERIFIER = "lat", "lon", "elevation", "speed", "heading"
 # No vehicle goes this far in degrees, 2 km, from one row to the next. In pixels, any does.
 _COARSE_STEP = 0.02
 _MAX_PIXELS = 20_000
-_SAMPLE = 2000
+_SAMPLE, _MAX_UNNAMED = 2000, 32
 _ADD_HEADER = "Add a header, such as time,lat,lon or time,x,y."
 
 
@@ -48,10 +48,17 @@ def _rises(numbers: Sequence[float]) -> bool:
 
 def guess(columns: Sequence[Column]) -> dict[str, Column]:
     """V2Verifier's two layouts; or a latitude and a longitude, with what is plainly a time."""
-    columns = list(columns)
+    columns, first = list(columns), columns[0]
+
+    def unclear(problem: str) -> InputError:
+        return first.reading.error(f"{problem}. {_ADD_HEADER}", first.lines[0])
+
     while len(columns) not in (2, 5, 7) and not any(columns[-1].cells):
         columns.pop()
-    samples, first = list(map(_sample, columns)), columns[0]
+    unnamed = unclear(f"nothing says what its {len(columns)} columns are")
+    if len(columns) > _MAX_UNNAMED:
+        raise unnamed
+    samples = list(map(_sample, columns))
     fine = [_decimals(one, 4) for one in samples]
     pairs = [
         (-fine[at] - fine[at + 1], at)
@@ -65,8 +72,11 @@ def guess(columns: Sequence[Column]) -> dict[str, Column]:
         filled = [one for one in columns if any(one.cells)]
         if 2 <= len(filled) < len(columns):
             return guess(filled)
-        problem = f"nothing says what its {len(columns)} columns are"
-        raise first.reading.error(f"{problem}. {_ADD_HEADER}", first.lines[0])
+        raise unnamed
+    doubtful = not (pairs or clocks) and len(columns) == 5 and _rises(samples[0])
+    # A screen is flat, and V2Verifier leaves the speed at 0.
+    if doubtful and (len(set(samples[2])) > 1 or (any(samples[3]) and not samples[0][0])):
+        raise unclear("column 1 may or may not be the time")
     found = {"lat": at, "lon": at + 1}
     if pairs and abs(samples[at][0]) > 90 >= abs(samples[at + 1][0]):
         found = {"lon": at, "lat": at + 1}
@@ -81,8 +91,7 @@ def guess(columns: Sequence[Column]) -> dict[str, Column]:
     rest = [index for index in range(at + 2, len(columns)) if index not in found.values()]
     for index in rest if "time" not in found and len(rest) != 3 else ():
         if _rises(samples[index]):
-            problem = f"column {index + 1} may or may not be the time"
-            raise first.reading.error(f"{problem}. {_ADD_HEADER}", first.lines[0])
+            raise unclear(f"column {index + 1} may or may not be the time")
     if len(rest) == 3 or (len(rest) == 1 and "time" not in found):
         found |= dict(zip(_V2VERIFIER[2:], rest, strict=False))
     return {quantity: columns[index] for quantity, index in found.items()}
