@@ -8,6 +8,7 @@ from typing import Any
 from v2v import udp
 from v2v.clock import Reading
 from v2v.drivers import attackers, gpsd
+from v2v.drivers.clock_log import STEP_NS, ClockLog
 from v2v.drivers.equip import Equipment, check_export, equip
 from v2v.drivers.messages import Clock, Go, Knock, Order, Ready, Record
 from v2v.drivers.processes import SILENCE_S, Process, Processes
@@ -73,6 +74,7 @@ class LiveRun:
         self._check_for_radio()
         self._is_host = bool(self.members) and not request.whole  # One of a trial's.
         self._reference = open_reference(link.clock if self._is_host else None)
+        self._clock_log = ClockLog(self._reference)
 
     def _check_for_radio(self) -> None:
         expected = self._plan.fleet.link.kind == "usrp" and not self._has_radio
@@ -213,8 +215,18 @@ class LiveRun:
             self._watch.status(f"Waiting for the first frame{hint}")
             while not self._knocked:
                 self._await_start()
+            self._catch_up()
             return self.clock.now_ns() - round(_POLL_S * SECOND)
         return self.clock.now_ns() + _LEAD_NS + len(self._plan.members) * MS
+
+    def _catch_up(self) -> None:
+        """The wait may have been long, and the sender has read the wall clock as it is now."""
+        reading = self._reference.again()
+        if reading and abs(step_ns := reading.offset_ns - self.clock.offset_ns) >= STEP_NS:
+            self.clock, self._clock_log = Clock(reading.offset_ns), ClockLog(self._reference)
+            self._listening_ns += step_ns
+            if self._has_radio:
+                self._processes[0].send(self.clock)
 
     def run(self, recorder: Recorder, start_ns: int) -> None:
         """Even after a failure, the processes that survive are heard out."""
@@ -288,7 +300,7 @@ class LiveRun:
         while not all(process.finished for process in self._processes):
             collect()
         self._reports.release(recorder)
-        self._log_clock(recorder, last=True)
+        self._clock_log.write(recorder, self.clock, last=True)
         if failures and not early:
             raise failures[0]
 
@@ -303,11 +315,5 @@ class LiveRun:
             if batch.gps:
                 self._reference.hear_gps(batch.gps)
             self._reports.add(process, batch, recorder)
-        self._log_clock(recorder)
+        self._clock_log.write(recorder, self.clock)
         self._reports.release(recorder)
-
-    def _log_clock(self, recorder: Recorder, last: bool = False) -> None:
-        if recorder.host:
-            ours_ns = self.clock.offset_ns
-            for at_ns, offset_ns, uncertainty_ns in self._reference.take(last):
-                recorder.host.clock(Reading(at_ns + ours_ns, offset_ns - ours_ns, uncertainty_ns))

@@ -2,7 +2,7 @@
 
 The supervisor sends a job, and the process answers `Ready`. Then vehicles get `Go`, and the radio
 the clock and its listeners. From there on the process sends a `Batch` ten times a second, and
-takes `Order`s, or a `Record`. The last batch is marked final.
+takes `Order`s, a `Record` or a new `Clock`. The last batch is marked final.
 """
 
 import time
@@ -12,7 +12,7 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import Any
 
-from v2v.clock import Reading
+from v2v.clock import Reading, compare
 from v2v.events import Received, Report, Sent
 from v2v.model import MS, Motion
 from v2v.udp import Address
@@ -20,11 +20,16 @@ from v2v.udp import Address
 BATCH_NS = 100 * MS
 
 
+def _wall_ahead_ns() -> int:
+    readings = (compare(time.time_ns) for _ in range(3))
+    return min(readings, key=lambda reading: reading.uncertainty_ns).offset_ns
+
+
 @dataclass(frozen=True)
 class Clock:
     """Unix time that never steps, and reads the same in every process that is given it."""
 
-    offset_ns: int = field(default_factory=lambda: time.time_ns() - time.monotonic_ns())
+    offset_ns: int = field(default_factory=_wall_ahead_ns)
 
     def now_ns(self) -> int:
         return time.monotonic_ns() + self.offset_ns

@@ -5,7 +5,7 @@ import threading
 from multiprocessing.connection import Connection
 from typing import Any
 
-from v2v.drivers.messages import BATCH_NS, Batch, Order, Ready, Record
+from v2v.drivers.messages import BATCH_NS, Batch, Clock, Order, Ready, Record
 from v2v.errors import RunError
 from v2v.model import SECOND
 from v2v.radio.engines import open_radio
@@ -48,6 +48,8 @@ def _operate(supervisor: Connection) -> dict[str, int]:
             order = supervisor.recv() if supervisor.poll(BATCH_NS / SECOND) else None
             if order is Order.FINISH:
                 break
+            if isinstance(order, Clock):
+                clock = order
             if isinstance(order, Record) and tape:
                 tape.start(order.meta_path, clock.offset_ns)
             counters = count()

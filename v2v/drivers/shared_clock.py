@@ -44,6 +44,10 @@ class Reference:
     def first(self, watch: Watch) -> Reading:
         return self._read()
 
+    def again(self) -> Reading | None:
+        """After a wait, in which the system clock may have been stepped. None if it is not that."""
+        return self._read() if self.facts["source"] in ("host", "ptp") else None
+
     def take(self, last: bool = False) -> list[Reading]:
         """The readings since the previous call."""
         if last or time.monotonic() >= self._due_s:
