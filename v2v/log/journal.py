@@ -60,9 +60,16 @@ class Journal:
     def close(self) -> None:
         with contextlib.ExitStack() as closing:
             for file, _ in self._files:
-                closing.callback(file.close)
+                closing.callback(self._close, file)
+            closing.callback(self._files.clear)
             self.flush()
-        self._files.clear()
+
+    def _close(self, file: io.FileIO) -> None:
+        with file:
+            if (
+                self.failure and not file.tell()
+            ):  # Without even its header, no reader would take it.
+                Path(file.name).unlink(missing_ok=True)
 
 
 def _append(file: io.FileIO, data: bytes) -> None:
@@ -72,5 +79,5 @@ def _append(file: io.FileIO, data: bytes) -> None:
             rest = rest[file.write(rest) :]
     except OSError:
         with contextlib.suppress(OSError):
-            file.truncate(whole_bytes)
+            file.truncate(file.seek(whole_bytes))
         raise

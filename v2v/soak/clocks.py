@@ -19,6 +19,7 @@ from v2v.soak.terms import Check, Terms
 
 STEPS_S = {"forwards": 3600, "backwards": -3600}
 _ROWS = 30
+_STEPPED = "wall clock was stepped"
 _LONGEST_NS = 60 * SECOND  # No true latency is near this, and any that has the step in it is past.
 _REFUSED = {"stale", "replay", "untrusted", "bad-signature", "malformed"}
 
@@ -72,6 +73,7 @@ def during_a_run(direction: str, terms: Terms) -> Iterator[Check]:
         _step_with_frames_waiting(command, clock, STEPS_S[direction], command)
         command.signal(signal.SIGINT, SUPERVISOR)
         yield command.ends(130)
+    yield command.warns(_STEPPED)
     yield unmoved(command.run)
     yield logs.intact(command.run)
     yield logs.balance(command.run)
@@ -84,7 +86,10 @@ def _free_address() -> str:
 
 
 def between_parts(direction: str, when: str, terms: Terms) -> Iterator[Check]:
-    """`while` both run, `before` the sender starts, or before that with a `shared` clock."""
+    """The step comes `while` both run, or `before` the sender starts, as the listener waits.
+
+    If the listener's run has begun, the sender is too `late`, unless they have a `shared` clock.
+    """
     clock, seconds = WallClock(terms.home), STEPS_S[direction]
     link: dict[str, object] = {"kind": "udp", "local_address": _free_address()}
     if when == "shared":
@@ -92,13 +97,17 @@ def between_parts(direction: str, when: str, terms: Terms) -> Iterator[Check]:
     fleet = small.save(terms, link=link)
     with contextlib.ExitStack() as running:
 
-        def start(role: str) -> Command:
-            arguments = role, fleet, f"--out={role}", "--keys=keys"
+        def start(role: str, *more: str) -> Command:
+            arguments = role, fleet, f"--out={role}", "--keys=keys", *more
             command = Command(terms.home, role, *arguments, environment=clock.environment)
             return running.enter_context(command)
 
-        local = start("local")
-        local.until(lambda: "Waiting for the first frame" in local.errors, "it listened")
+        if when in ("late", "shared"):
+            local = start("local", f"--start-at={time.time():.0f}")
+            local.until((local.run / folder.SENT).exists, "it had made its folder")
+        else:
+            local = start("local")
+            local.until(lambda: "Waiting for the first frame" in local.errors, "it listened")
         if when != "while":
             clock.step(seconds)
         remote = start("remote")
@@ -107,15 +116,17 @@ def between_parts(direction: str, when: str, terms: Terms) -> Iterator[Check]:
         local.await_rows(_ROWS)
         for command in remote, local:
             command.signal(signal.SIGINT, SUPERVISOR)
-        yield remote.ends(130)
-        yield local.ends(130)
+        yield remote.ends(130)._replace(name="remote ends")
+        yield local.ends(130)._replace(name="local ends")
     yield logs.intact(local.run)
-    if when == "before":
-        yield local.warns("wall clock was stepped")
+    if when == "late":
+        yield local.warns(_STEPPED)
         valid = logs.valid_since(local.run, 0)
         yield Check("none valid", not valid, f"{valid:,} of {local.rows():,}, an hour out")
         return
     yield unmoved(local.run)
+    if terms.quick:
+        return
     with Command(terms.home, "merged", "report", "local", "remote", "--out=merged") as merged:
         yield merged.ends(0)._replace(name="merges")
     yield unmoved(merged.run)._replace(name="merged unmoved")

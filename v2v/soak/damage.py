@@ -31,7 +31,7 @@ _COPIES = 24  # Of one frame, sent together. They fit the smallest socket buffer
 _SENDERS = 12  # At a time.
 _FRESH_NS = 60 * MS
 _WAIT_S = 0.0005
-_HONEST_S = 3.0  # Longer than it takes to hear every certificate again.
+_ROUND_S, _MOST_ROUNDS = 1.0, 60  # Of honest frames, until every sender has been heard.
 _TELL_FRAMES = 100_000
 _DAY_S = 86_000
 
@@ -103,7 +103,9 @@ class _Radio:
         self._random = Random(f"{terms.seed} {stack}")
         self._others: deque[bytes] = deque(maxlen=64)
 
-    def _take(self) -> list[tuple[bytes, int]]:
+    def _take(self) -> list[bytes]:
+        """The fresh frames. A host that cannot keep up misses the rest."""
+        self._link.await_idle()
         if not select.select([self._inbox], [], [], 0.1)[0] and self._remote.status is not None:
             raise StuckError(f"`v2v remote` ended: {self._remote.last_words}")
         taken = list(self._inbox.read(4096))
@@ -112,7 +114,7 @@ class _Radio:
             self._others.append(frame)
             if not self.damaged[frame[SOURCE]]:
                 self.sources[frame_id(frame)] = frame[SOURCE]
-        return taken
+        return [frame for frame, age_ns in taken if age_ns < _FRESH_NS]
 
     def _pass_on(self, frames: list[bytes]) -> None:
         for at in range(0, len(frames), _COPIES):
@@ -121,17 +123,12 @@ class _Radio:
     def relay(self, seconds: float) -> None:
         end_s = time.monotonic() + seconds
         while time.monotonic() < end_s:
-            self._pass_on([frame for frame, _ in self._take()])
+            self._pass_on(self._take())
 
     def damage(self, most: int) -> None:
-        """Copies of the newest frames of those senders that have suffered least, then the frames.
-
-        A host that cannot keep up misses some of the intact ones.
-        """
-        taken = self._take()
-        frames = [frame for frame, age_ns in taken if age_ns < _FRESH_NS]
+        """Copies of the newest frames of those senders that have suffered least, then the frames."""
         senders: dict[bytes, list[bytes]] = {}
-        for frame in frames:
+        for frame in self._take():
             senders.setdefault(frame[SOURCE], []).append(frame)
         chosen = sorted(senders, key=self.damaged.__getitem__)[:_SENDERS]
         for source in chosen:
@@ -178,8 +175,13 @@ def into_a_local_vehicle(stack: str, terms: Terms) -> Iterator[Check]:
                 terms.tell(f"{told:,} of {goal:,} damaged frames, {stack} stack")
             radio.damage(goal - done)
         used.sample()
-        damage_s, healed_ns = used.elapsed_s, time.time_ns()
-        radio.relay(_HONEST_S)
+        damage_s = used.elapsed_s
+        radio.relay(_ROUND_S)  # The verdicts on the last damage reach the log.
+        logged_bytes = (local.run / folder.RECEIVED).stat().st_size
+        for _ in range(_MOST_ROUNDS):
+            radio.relay(_ROUND_S)
+            if (healed := verdicts.still_verifies(local.run, remote.run, logged_bytes)).passed:
+                break
         link.await_idle()
         for command in local, remote:
             command.signal(signal.SIGINT, SUPERVISOR)
@@ -196,7 +198,8 @@ def into_a_local_vehicle(stack: str, terms: Terms) -> Iterator[Check]:
         f"it read {counters['reads']:,}, and its socket dropped {counters['socket_drops']:,}",
     )
     yield _every_scheme(remote.run, radio)
-    yield from verdicts.judge(local.run, remote.run, radio.originals, healed_ns)
+    yield from verdicts.judge(local.run, radio.originals)
+    yield healed
     yield from usage.bounded(used.series)
     yield logs.intact(local.run)
     yield has_report(local.run)

@@ -15,11 +15,14 @@ FORGERIES = ("flood", "replay", "tamper", "spoof")
 _UNSENT = ("oversize", "expired", "overflowed", "socket_drops")
 
 
-def columns(path: Path, *names: str) -> Iterator[tuple[str, ...]]:
+def columns(path: Path, *names: str, after_bytes: int = 0) -> Iterator[tuple[str, ...]]:
     """Two or more of them. Half a row at the end is left out."""
-    with path.open(encoding="utf-8", newline="") as file:
+    with path.open(encoding="utf-8", errors="replace", newline="") as file:
         rows = csv.reader(line for line in file if line.endswith("\n"))
         if header := next(rows, None):
+            if after_bytes:
+                file.seek(after_bytes - 1)
+                file.readline()
             yield from map(itemgetter(*map(header.index, names)), rows)
 
 

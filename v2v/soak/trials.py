@@ -4,8 +4,10 @@ import json
 import platform
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import psutil
@@ -50,7 +52,7 @@ def cases(trial: str, quick: bool) -> Mapping[str, Case]:
                 "run-backwards": partial(clocks.during_a_run, "backwards"),
                 **{
                     f"{when}-{way}": partial(clocks.between_parts, way, when)
-                    for when in ("before", "while", "shared")
+                    for when in ("before", "while", "late", "shared")
                     for way in ways
                 },
             },
@@ -80,22 +82,37 @@ def soak(trials: Sequence[str], terms: Terms) -> Iterator[Record]:
         "checks": [],
     }
     try:
-        for trial in trials:
-            began_s = time.monotonic()
-            for name, case in cases(trial, terms.quick).items():
-                for check in _checks(case, replace(terms, home=terms.home / trial / name)):
-                    record = {"trial": trial, "case": name, "check": check.name}
-                    record |= {"passed": check.passed, "detail": check.detail}
-                    results["checks"].append(record)
-                    folder.write_json(terms.home / RESULTS, results)
-                    yield record
-            results["elapsed_s"][trial] = round(time.monotonic() - began_s, 1)
+        for trial, name, took_s, check in _perform(trials, terms):
+            results["elapsed_s"][f"{trial} {name}"] = took_s
+            record = {"trial": trial, "case": name, "check": check.name}
+            results["checks"].append(record | {"passed": check.passed, "detail": check.detail})
+            folder.write_json(terms.home / RESULTS, results)
+            yield results["checks"][-1]
         passed = all(one["passed"] for one in results["checks"])
         results["status"] = "passed" if passed else "failed"
     finally:
         if results["status"] == "running":
             results["status"] = "interrupted"
         folder.write_json(terms.home / RESULTS, results)
+
+
+def _perform(trials: Sequence[str], terms: Terms) -> Iterator[tuple[str, str, float, Check]]:
+    """A quick soak does two cases at a time, except the one that needs the host to keep up."""
+
+    def perform(job: tuple[str, str, Case]) -> list[tuple[str, str, float, Check]]:
+        (trial, name, case), began_s = job, time.monotonic()
+        checks = list(_checks(case, replace(terms, home=terms.home / trial / name)))
+        took_s = round(time.monotonic() - began_s, 1)
+        return [(trial, name, took_s, check) for check in checks]
+
+    jobs = [(trial, *case) for trial in trials for case in cases(trial, terms.quick).items()]
+    paired = [job for job in jobs if terms.quick and job[0] != "long"]
+    pool = ThreadPoolExecutor(2)
+    try:
+        yield from chain.from_iterable(pool.map(perform, paired))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    yield from chain.from_iterable(perform(job) for job in jobs if job not in paired)
 
 
 def _checks(case: Case, terms: Terms) -> Iterator[Check]:

@@ -54,17 +54,14 @@ class Originals:
         )
 
 
-def judge(local: Path, remote: Path, originals: Originals, healed_ns: int) -> Iterator[Check]:
+def judge(local: Path, originals: Originals) -> Iterator[Check]:
     valid: Counter[int] = Counter()
     schemes: dict[int, str] = {}
     outcomes: Counter[str] = Counter()
-    accepted: set[int] = set()
     wanted = "frame_id", "outcome", "kind", "scheme"
     for first, outcome, kind, scheme in columns(local / folder.RECEIVED, *wanted):
         if (fingerprint := int(first)) not in originals.frames:
             outcomes[outcome] += 1
-        elif outcome in _ACCEPTED:
-            accepted.add(fingerprint)
         if outcome == "valid":
             schemes[fingerprint] = scheme
             valid[fingerprint] += kind != "crl"  # A list may be heard any number of times.
@@ -84,16 +81,16 @@ def judge(local: Path, remote: Path, originals: Originals, healed_ns: int) -> It
     )
     listed = ", ".join(f"{count:,} {outcome}" for outcome, count in outcomes.most_common())
     yield Check("reached the verifiers", outcomes["bad-signature"] > 0, listed)
-    yield _still_verifies(remote, accepted, healed_ns)
 
 
-def _still_verifies(remote: Path, accepted: set[int], healed_ns: int) -> Check:
-    since_ns = healed_ns - folder.read_manifest(remote)["start_unix_ns"]
+def still_verifies(local: Path, remote: Path, after_bytes: int) -> Check:
+    """Every honest sender has had a message accepted since the log was that long."""
+    rows = columns(local / folder.RECEIVED, "frame_id", "outcome", after_bytes=after_bytes)
+    accepted = {first for first, outcome in rows if outcome in _ACCEPTED}
     good: Counter[str] = Counter()
-    wanted = "sender", "generated_ns", "frame_id"
-    for sender, generated_ns, first in columns(remote / folder.SENT, *wanted):
+    for sender, first in columns(remote / folder.SENT, "sender", "frame_id"):
         if not sender.startswith("revoked"):
-            good[sender] += int(generated_ns) > since_ns and int(first) in accepted
+            good[sender] += first in accepted
     deaf = [sender for sender, count in good.items() if not count]
     detail = (
         f"{good.total():,} accepted afterwards, from {len(good) - len(deaf)} of {len(good)} senders"
