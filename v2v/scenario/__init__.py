@@ -1,49 +1,32 @@
 """From a resolved fleet to stations: the only place that wires the parts together."""
 
 import functools
-import json
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from hashlib import sha256
+from collections.abc import Sequence
+from dataclasses import replace
 from random import Random, SystemRandom
-from typing import NamedTuple
 
 from v2v import registry
 from v2v.awareness import CamBeacon
 from v2v.beacon import Beacon, PseudonymRule
 from v2v.exchanges import Post
-from v2v.fleet import groups
-from v2v.fleet.groups import Announcement
 from v2v.fleet.plan import (
     Member,
-    Plan,
-    Revocation,
     max_pdu_bytes,
     max_service_bytes,
-    pseudonyms_reached,
 )
 from v2v.fleet.schema import Fleet
 from v2v.fragment import TIMEOUT_NS
 from v2v.model import (
-    CRL_PSID,
-    MS,
-    NEVER,
     SECOND,
-    Authority,
     Context,
-    Enrolment,
-    Files,
-    Once,
     Session,
     Source,
     unshared,
 )
-from v2v.pki import pem
-from v2v.pki.authority import enrol
 from v2v.policy.baseline import Terms, VerifyAll
 from v2v.processor import Processor, Stopwatch
-from v2v.rsu import Notice, Rsu
+from v2v.rsu import Rsu
 from v2v.scenario import notices
 from v2v.scenario.kits import (
     Kit,
@@ -54,14 +37,12 @@ from v2v.scenario.kits import (
     registered,
 )
 from v2v.scenario.notices import list_name
-from v2v.schemes.signed import SignedScheme
 from v2v.stacks import STACKS, US, Stack
 from v2v.station import Listener, Station
 from v2v.station.services import Service
 from v2v.station.unlogged import Unlogged
 from v2v.transmitter import Transmitter
 from v2v.v2verifier import payloads
-from v2v.wire import roadside
 
 __all__ = [
     "Kit",
