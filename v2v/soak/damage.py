@@ -126,7 +126,7 @@ class _Radio:
             self._pass_on(self._take())
 
     def damage(self, most: int) -> None:
-        """Copies of the newest frames of those senders that have suffered least, then the frames."""
+        """Copies of new frames from the senders that have suffered least, then the frames."""
         senders: dict[bytes, list[bytes]] = {}
         for frame in self._take():
             senders.setdefault(frame[SOURCE], []).append(frame)
