@@ -41,6 +41,7 @@ class Host:
     def __init__(self, name, spawn, folder, module_path, beside=None):
         self.name, self._spawn, self._folder = name, spawn, folder
         self.env = [f"UHD_MODULE_PATH={module_path}", f"XDG_STATE_HOME={folder / 'state'}"]
+        self.env.append("V2V_REPORT=summary")  # Drawing would be a quarter of a test's time.
         self.profile, self.faults = "b210", ""
         entry = [*beside._enter, "unshare", "-n"] if beside else ["unshare", "-rn"]
         self.holder = spawn(*entry[1:], "sh", "-c", "echo; exec sleep 600", program=entry[0])

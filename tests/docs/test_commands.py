@@ -74,7 +74,7 @@ def test_the_commands_work(page, host, other, tmp_path):
         (tmp_path / name).write_text(content)
     for one in (host, other):
         one.env += [f"PATH={Path(sys.executable).parent}:{os.environ['PATH']}"]
-        one.env += ["STANDIN_ATTACHED=b210"]
+        one.env += ["STANDIN_ATTACHED=b210", *["V2V_REPORT="] * (page in AS_TYPED)]
 
     waiting = []
     for command in commands(page):

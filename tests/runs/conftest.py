@@ -3,6 +3,13 @@ import json
 import pytest
 
 
+@pytest.fixture(autouse=True)
+def pages_where_they_matter(request, monkeypatch):
+    """Drawing is a quarter of a short run's time, so only the odd runs and the plain ones do it."""
+    if request.path.stem not in ("test_runs", "test_faults"):
+        monkeypatch.setenv("V2V_REPORT", "summary")
+
+
 @pytest.fixture
 def running(spawn, until, tmp_path):
     def running(*args):
