@@ -8,12 +8,14 @@ import threading
 import time
 from datetime import UTC, datetime
 from math import hypot, isnan
+from random import Random
 
 import pytest
 import yaml
 from traces.drives import shown
 
 from v2v import geo
+from v2v.beacon import Beacon, PseudonymRule
 from v2v.drivers import gpsd
 from v2v.drivers.request import Request
 from v2v.drivers.run import run
@@ -22,7 +24,9 @@ from v2v.errors import RunError
 from v2v.fleet.resolve import load
 from v2v.mobility.gpsd import Reports
 from v2v.mobility.live import LivePath, gpsd_address, nowhere
-from v2v.model import Motion
+from v2v.mobility.straight import StraightPath
+from v2v.model import NEVER, Ego, Motion
+from v2v.policy.threats import Detector, Thresholds
 
 HOME = 48.1, 11.6
 VERSION = b'{"class":"VERSION","release":"3.22"}\r\n'
@@ -95,6 +99,14 @@ def test_a_path_is_nowhere_once_its_fix_is_old_or_lost_and_forgets_the_past():
     assert isnan(path.at(1002.1).lat_deg) and isnan(path.at(500).lat_deg)
     path.add([nowhere(999.5)])
     assert isnan(path.at(999.6).lat_deg)
+
+
+def test_nothing_is_a_threat_to_a_vehicle_that_is_nowhere():
+    stopped = StraightPath(geo.move(*HOME, 30, 0), 0, 90, [])
+    bsm, _ = Beacon(stopped, 0, NEVER, Random(1), PseudonymRule()).compose(0)
+    detector = Detector(Thresholds())
+    assert detector.threat(bsm, Ego(Motion(0, *HOME, None, 25, 90), 0))
+    assert detector.threat(bsm, Ego(nowhere(0), 0)) is None
 
 
 @pytest.mark.parametrize(
