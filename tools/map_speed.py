@@ -24,6 +24,13 @@ _RECORD = """
 window.times = [];
 (function note(ms) { times.push(ms); requestAnimationFrame(note); })(performance.now());
 """
+_REDRAWS = 100
+_REDRAW = """async (count) => {
+  for (let left = count; left; left -= 1) {
+    document.getElementById("whole").click();
+    await new Promise(requestAnimationFrame);
+  }
+}"""
 
 
 def _cpu_s(process: psutil.Process) -> float:
@@ -45,22 +52,32 @@ def play(run: Path) -> None:
         page.locator("body[data-time]").wait_for()
         session = page.context.new_cdp_session(page)
         session.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+        def used(name: str) -> float:
+            metrics = session.send("Performance.getMetrics")["metrics"]
+            return next(float(one["value"]) for one in metrics if one["name"] == name)
+
         page.keyboard.press("a")
         page.evaluate(_RECORD)
         before_s, began_s = _cpu_s(server), time.monotonic()
         page.keyboard.press("k")
         page.get_by_role("button", name="Replay").wait_for(timeout=600_000)
         took_s, times_ms = time.monotonic() - began_s, page.evaluate("times")
-        metrics = {m["name"]: m["value"] for m in session.send("Performance.getMetrics")["metrics"]}
         gaps_ms = [after - before for before, after in itertools.pairwise(times_ms)]
         peak_kb = Path(f"/proc/{process.pid}/status").read_text().split("VmHWM:")[1].split()[0]
         middle_ms, slow_ms = _percentile(gaps_ms, 50), _percentile(gaps_ms, 95)
-        frame_ms = 1000 * metrics["TaskDuration"] / len(gaps_ms)
-        heap_mb, share = metrics["JSHeapUsedSize"] / 1e6, (_cpu_s(server) - before_s) / took_s
+        frame_ms = 1000 * used("TaskDuration") / len(gaps_ms)
+        heap_mb, share = used("JSHeapUsedSize") / 1e6, (_cpu_s(server) - before_s) / took_s
         print(f"Played {page.locator('#clock').inner_text()} in {took_s:.1f} s, with all in view")
         print(f"Between frames: median {middle_ms:.1f} ms, p95 {slow_ms:.1f} ms")
         print(f"Page: {frame_ms:.1f} ms of CPU a frame, {heap_mb:.0f} MB of heap")
         print(f"Server: {share:.0%} of a core, {int(peak_kb) / 1000:.0f} MB at most")
+        page.keyboard.press("ArrowLeft")
+        page.wait_for_timeout(2000)
+        before_s = used("TaskDuration")
+        page.evaluate(_REDRAW, _REDRAWS)
+        redraw_ms = 1000 * (used("TaskDuration") - before_s) / _REDRAWS
+        print(f"The map alone: {redraw_ms:.1f} ms of CPU a frame")
 
 
 def _watched(command: list[str]) -> float:

@@ -47,7 +47,7 @@ def main() -> None:
             page.locator('body[data-time="7.6"]').wait_for()
             page.evaluate("new Promise((drawn) => requestAnimationFrame(() => setTimeout(drawn)))")
             _save(page, "map.png")
-        with open_page(1100, 900) as page:
+        with open_page(1100, 830) as page:
             page.goto((demo / "report.html").as_uri())
             _save(page, "report.png")
 
