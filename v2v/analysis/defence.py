@@ -7,6 +7,7 @@ from typing import Any
 from v2v.analysis.alerting import judge
 from v2v.analysis.caveats import flood_on_air_hz
 from v2v.analysis.tally import Tally
+from v2v.mobility.live import names_gpsd
 from v2v.model import SECOND, Outcome
 
 Figures = dict[str, Any]
@@ -28,10 +29,7 @@ def no_truth(tally: Tally) -> str:
     manifest = tally.manifest
     if tally.alerting is not None or not manifest["locals"]:
         return ""
-    if any(
-        str(one.get("trace")).partition(":")[0] == "gpsd"
-        for one in manifest["fleet"].get("vehicles", ())
-    ):
+    if any(names_gpsd(str(one.get("trace"))) for one in manifest["fleet"].get("vehicles", ())):
         why = "a vehicle that follows gpsd has no path that is known beforehand"
     elif "replayed" in manifest:
         why = "a replay has it only from a run folder of the same vehicles and thresholds"

@@ -6,6 +6,7 @@ from v2v.analysis import cells, crowd, defence_plots
 from v2v.analysis import defence_words as words
 from v2v.analysis.blocks import Block, Column, Quiet, Record, Table, column
 from v2v.analysis.tally import Tally
+from v2v.log.folder import ALERTS
 
 _MAX_PLOTTED, _MAX_UNFOLDED = 6, 8
 _STEPS = ("claimed", "verified", "valid", "alerts")
@@ -20,7 +21,9 @@ _TRUTH = (
 def blocks(tally: Tally, summary: Record, locals_: Sequence[Record]) -> Iterator[Block]:
     if summary["attacks"]:
         yield words.sent(summary)
-    for local in locals_[: crowd.MAX_LISTED_LOCALS]:
+    if unknown := ALERTS in tally.missing:
+        yield f"This folder has no {ALERTS}, so its alerts are unknown."
+    for local in () if unknown else locals_[: crowd.MAX_LISTED_LOCALS]:
         yield f"{crowd.title(local, locals_)}: {_sentences(local)}"
     singles = [local for local in locals_ if len(local["names"]) == 1]
     for number, local in enumerate(singles[:_MAX_PLOTTED], 1):

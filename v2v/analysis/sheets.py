@@ -26,7 +26,13 @@ def as_csv(keys: Iterable[str], rows: Iterable[Mapping[str, Any]]) -> str:
 def whole_csv(rows: Sequence[Mapping[str, Any]]) -> str:
     """Of every key that any row has, but for those that start with `_`."""
     keys = dict.fromkeys(key for row in rows for key in row)
-    return as_csv((key for key in keys if not key.startswith("_")), rows)
+    tidy = ({key: _rounded(value) for key, value in row.items()} for row in rows)
+    return as_csv((key for key in keys if not key.startswith("_")), tidy)
+
+
+def _rounded(value: object) -> object:
+    """To ten digits, which drops only arithmetic's noise."""
+    return f"{value:.10g}" if isinstance(value, float) else value
 
 
 def _field(value: object) -> object:

@@ -65,7 +65,7 @@ METRICS = {
     "group_joined": _extra(LEADER, "Vehicles joined"),
     "group_reporting": _extra(LEADER, "Vehicles reporting", quiet=True),
     "group_reports": _extra(LEADER, "Reports made", quiet=True),
-    "group_delivered": _extra(LEADER, "Reports delivered"),
+    "group_delivered": _extra(LEADER, "Count of reports delivered"),
     "group_first_join_s": _extra(LEADER, "First join", "s", "From entering the road."),
     "group_join_rsu_s": _extra(LEADER, "Joining an RSU", "s", quiet=True),
     "group_join_leader_s": _extra(LEADER, "Joining a leader", "s", quiet=True),

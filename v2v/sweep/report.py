@@ -34,8 +34,8 @@ def write_index(results: Results, jobs: Sequence[Job]) -> None:
 def write_tables(results: Results) -> None:
     tables = {RESULTS: results.rows, MEANS: means(results), THRESHOLDS: crossings(results)}
     for name, rows in tables.items():
-        if rounded := [{key: _rounded(value) for key, value in row.items()} for row in rows]:
-            write_text(results.home / name, whole_csv(rounded))
+        if listed := list(rows):
+            write_text(results.home / name, whole_csv(listed))
         else:
             (results.home / name).unlink(missing_ok=True)
 
@@ -65,7 +65,3 @@ def crossings(results: Results) -> Iterator[Row]:
     for values, crossing in results.crossings:
         assert threshold
         yield values | threshold.model_dump() | dataclasses.asdict(crossing)
-
-
-def _rounded(value: object) -> object:
-    return f"{value:.10g}" if isinstance(value, float) else value

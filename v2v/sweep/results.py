@@ -10,7 +10,7 @@ from v2v.analysis.intervals import mean_interval
 from v2v.analysis.origin import host
 from v2v.fleet.variants import own_choices
 from v2v.sweep.crossing import Crossing, Sample, find_crossing
-from v2v.sweep.figures import METRICS
+from v2v.sweep.figures import LEADER, METRICS
 from v2v.sweep.file import Sweep, Terms, Threshold
 from v2v.sweep.grid import number
 from v2v.sweep.jobs import Job
@@ -99,7 +99,10 @@ class Results:
         """Those that are wanted and known, with the threshold's first."""
         terms = self.sweep.terms
         wanted = [terms.threshold.metric] if terms.threshold else []
-        wanted += terms.plots or [name for name in METRICS if not METRICS[name].quiet]
+        usual = [name for name in METRICS if not METRICS[name].quiet]
+        if "delivery_ratio" not in self.known:  # Without beacons, the protocol is the subject.
+            usual.sort(key=lambda name: METRICS[name].section != LEADER)
+        wanted += terms.plots or usual
         return [name for name in dict.fromkeys(wanted) if name in self.known]
 
     @functools.cached_property

@@ -95,7 +95,10 @@ def plots(rows: Sequence[Record], unit: str, basis: str, everything: bool) -> It
             panel = panel._replace(caption=f"{panel.caption} Times are {basis}.")
         shown = lines if panel.per_scheme else {"": next(iter(lines.values()))}
         curved = any(len(some) > 1 for some in lines.values())
-        yield plot(panel, shown, unit, curved and (everything or (panel, unit) == (DELIVERY, "m")))
+        # Lines that are all flat say no more than the table.
+        sloped = any(len({row[panel.key] for row in some} - {None}) > 1 for some in lines.values())
+        usual = sloped and (panel, unit) == (DELIVERY, "m")
+        yield plot(panel, shown, unit, curved and (everything or usual))
 
 
 def plot(
