@@ -31,10 +31,11 @@ def blocks(tally: Tally, summary: Record, locals_: Sequence[Record]) -> Iterator
         yield from defence_plots.plots(tally, local["name"], local["defence"], suffix)
 
     def rows(pick: str) -> list[Record]:
+        nested = pick in ("attacks", "threat_table")
         return [
-            {"_group": crowd.title(local, locals_) * (len(locals_) > 1), "receiver": local["name"]}
-            | _flat(row)
+            {"_group": group, "receiver": local["name"]} | (_flat(row) if nested else row)
             for local in locals_
+            for group in [crowd.title(local, locals_) * (len(locals_) > 1)]
             for row in (local[pick] if pick == "alerts" else local["defence"][pick]) or ()
         ]
 

@@ -1,9 +1,10 @@
 """summary.json and report.html, from the logs in a run folder."""
 
 import contextlib
+import gc
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import msgspec
@@ -18,6 +19,7 @@ from v2v.log import folder
 __all__ = ["as_csv", "checked_summary", "pages_wanted", "render", "write_report"]
 
 SWITCH = "V2V_REPORT"
+_YOUNG_OBJECTS = 500_000
 
 
 def pages_wanted() -> bool:
@@ -47,6 +49,18 @@ def _as_json(summary: Summary) -> str:
     return text + "\n"
 
 
+@contextlib.contextmanager
+def _uncollected() -> Iterator[None]:
+    """A long log makes millions of objects that all stay in use, which collections would walk."""
+    usual = gc.get_threshold()
+    gc.set_threshold(_YOUNG_OBJECTS)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
+@_uncollected()
 def write_report(run: Path, formats: Sequence[str] = (), page: bool = True) -> Summary:
     """`formats` are those in which its figures become files too."""
     tally = Tally(run)

@@ -134,7 +134,7 @@ def _overhead(summary: Summary) -> Iterator[Block]:
         for row in summary["sent"]
     ]
     caption = "Means, counted. Security includes certificates, and the rest the MAC's framing."
-    yield from bars.bar_plots("overhead", "Bytes on the air", caption, rows, _bytes, len(rows) > 1)
+    yield from bars.bar_plots("overhead", "Bytes on the air", caption, rows, _bytes, False)
     columns = [
         cases.label_column("Scheme"),
         column("mean_bytes", "Bytes", "{:,.0f}".format),
