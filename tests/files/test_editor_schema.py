@@ -40,6 +40,12 @@ def test_it_accepts_every_bundled_file(kind):
     ] == []
 
 
+@pytest.mark.parametrize("kind", starter.KINDS)
+def test_the_manual_describes_every_key(kind):
+    keys = {f"{name}.{key}": one for name, group in groups(kind) for key, one in group.items()}
+    assert [key for key, one in keys.items() if not one.get("description")] == []
+
+
 def test_it_offers_choices_and_the_manuals_words():
     link, security = (dict(groups("fleet"))[name] for name in ("Link", "Security"))
     assert {"loopback", "sim"} < set(link["kind"]["anyOf"][0]["enum"])
