@@ -83,7 +83,7 @@ def test_comparisons_and_sweeps_load(comparison, sweep):
 
 def test_threads_run_at_once_and_a_usrp_is_refused():
     fleet = {"link": {"kind": "sim"}, "vehicles": ({"role": "local"}, {"name": 7})}
-    usrp = {"link.kind": "usrp", "link.usrp.profile": "b210"}
+    usrp = {"link.kind": "usrp", "link.usrp.profile": "b210", "link.usrp.frequency_hz": 5.9e9}
     taken = ROOT / "docs"  # Which is refused next, so that no radio is opened whatever happens.
     with ThreadPoolExecutor() as pool:
         ran = pool.submit(v2v.run, fleet, {"duration_s": np.float64(0.5)}, out=Path("a"))
