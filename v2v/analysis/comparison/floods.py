@@ -51,7 +51,8 @@ def plots(rows: Sequence[Row]) -> Iterator[Plot]:
         ]
         title = axis.partition(" (")[0]
         name = f"flood-{title.lower().replace(' ', '-')}"
-        yield Plot(name, title, caption, points, partial(_draw, points, key, axis), 1.7)
+        tells = key == _MISSED or any(point[key] for point in points)
+        yield Plot(name, title, caption, points, partial(_draw, points, key, axis), 1.7, tells)
 
 
 def _draw(points: Sequence[Record], key: str, axis: str, axes: Axes) -> None:
