@@ -25,48 +25,42 @@ RESULTS = "soak.json"
 Case = Callable[[Terms], Iterator[Check]]
 Record = dict[str, Any]
 
+_TRIALS: Mapping[str, Mapping[str, Case]] = {
+    "kill": {role: partial(signals.kill, role) for role in signals.VICTIMS},
+    "disk": {
+        "live": partial(disk.while_logging, "udp"),
+        "sim": partial(disk.while_logging, "sim"),
+        "report": disk.while_reporting,
+        "loopback": partial(disk.while_logging, "loopback"),
+        "second-report": disk.while_remaking,
+    },
+    "port": {case: partial(ports.in_use, case) for case in ports.CASES},
+    "clock": {f"run-{way}": partial(clocks.during_a_run, way) for way in clocks.STEPS_S}
+    | {
+        f"{when}-{way}": partial(clocks.between_parts, way, when)
+        for when in ("before", "while", "late", "shared")
+        for way in clocks.STEPS_S
+    },
+    "suspend": {
+        "all": signals.suspend,
+        **{role: partial(signals.pause, role) for role in signals.VICTIMS},
+        "for-ever": signals.hang,
+    },
+    "damage": {stack: partial(damage.into_a_local_vehicle, stack) for stack in STACKS},
+    "long": {"fleet": long.mixed_fleet},
+}
+# Of the trials in which a quick soak leaves some cases out.
+_QUICK = {
+    "disk": ("live", "sim", "report"),
+    "port": ("run-local",),
+    "clock": ("run-forwards", "before-backwards"),
+    "suspend": ("all",),
+}
+
 
 def cases(trial: str, quick: bool) -> Mapping[str, Case]:
-    """A quick soak has the first few of each trial's."""
-    ways = list(clocks.STEPS_S)
-    briefly, everything = {
-        "long": (1, {"fleet": long.mixed_fleet}),
-        "damage": (2, {one: partial(damage.into_a_local_vehicle, one) for one in STACKS}),
-        "kill": (5, {role: partial(signals.kill, role) for role in signals.VICTIMS}),
-        "disk": (
-            3,
-            {
-                "live": partial(disk.while_logging, "udp"),
-                "sim": partial(disk.while_logging, "sim"),
-                "report": disk.while_reporting,
-                "loopback": partial(disk.while_logging, "loopback"),
-                "second-report": disk.while_remaking,
-            },
-        ),
-        "port": (1, {case: partial(ports.in_use, case) for case in ports.CASES}),
-        "clock": (
-            2,
-            {
-                "run-forwards": partial(clocks.during_a_run, "forwards"),
-                "before-backwards": partial(clocks.between_parts, "backwards", "before"),
-                "run-backwards": partial(clocks.during_a_run, "backwards"),
-                **{
-                    f"{when}-{way}": partial(clocks.between_parts, way, when)
-                    for when in ("before", "while", "late", "shared")
-                    for way in ways
-                },
-            },
-        ),
-        "suspend": (
-            1,
-            {
-                "all": signals.suspend,
-                **{role: partial(signals.pause, role) for role in signals.VICTIMS},
-                "for-ever": signals.hang,
-            },
-        ),
-    }[trial]
-    return dict(list(everything.items())[: briefly if quick else None])
+    every = _TRIALS[trial]
+    return {name: every[name] for name in (_QUICK.get(trial, every) if quick else every)}
 
 
 def soak(trials: Sequence[str], terms: Terms) -> Iterator[Record]:

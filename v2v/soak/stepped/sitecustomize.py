@@ -19,7 +19,7 @@ def _install(path: str) -> None:
 
     def seen_ns(time_ns: int) -> int:
         at_ns, step_ns = struct.unpack("qq", shared)
-        return time_ns + int(step_ns) * (time_ns >= at_ns)
+        return time_ns + int(step_ns) if time_ns >= at_ns else time_ns
 
     def stamped(self: socket.socket, *sizes: int) -> Any:
         datagram, control, flags, sender = recvmsg(self, *sizes)
