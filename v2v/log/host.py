@@ -4,6 +4,7 @@ from array import array
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Mapping
+from math import isnan, nan
 from pathlib import Path
 
 from v2v import geo, model
@@ -37,7 +38,8 @@ class HostLog:
         while self._paths and self._fix_ns <= now_ns - self._start_ns:
             for name, path in self._paths.items():
                 place = path.at(self._fix_ns / SECOND)
-                self._track(f"{self._fix_ns},{name},{place.lat_deg:.7f},{place.lon_deg:.7f}\n")
+                cells = "," if isnan(place.lat_deg) else f"{place.lat_deg:.7f},{place.lon_deg:.7f}"
+                self._track(f"{self._fix_ns},{name},{cells}\n")
             self._fix_ns += _FIX_NS
 
 
@@ -93,7 +95,7 @@ class Track:
 
 def read_tracks(run: Path) -> dict[str, Track]:
     def fix(row: Row) -> tuple[str, float, float]:
-        return uncell(row["vehicle"]), float(row["lat"]), float(row["lon"])
+        return uncell(row["vehicle"]), float(row["lat"] or nan), float(row["lon"] or nan)
 
     tracks: dict[str, Track] = defaultdict(Track)
     if (run / folder.TRACK).exists():
