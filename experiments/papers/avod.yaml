@@ -95,9 +95,9 @@ experiments:
     parameters:
       messages: 10000
       runs: 5
-      threat_percents: {vod: [10, 50, 100], avod: [10, 50, 100]}
+      threat_percents: {vod: [100], avod: [100]}
     quick:
-      parameters: {messages: 2000, runs: 4, threat_percents: {vod: [100], avod: [100]}}
+      parameters: {messages: 2000, runs: 4}
     claims:
       - {<<: *order, rows: {100: 58}, note: "The gain is smaller, since a skipped message is still read."}
       - quantity: classes that a flood fills

@@ -108,7 +108,7 @@ experiments:
       schemes: [hash-chain, 2flip, tesla, ecdsa-p256]
       kinds: [bsm, rsa, wsa, tim]
       rounds: 20
-      messages: 500
+      messages: 200
     quick: {parameters: {rounds: 10, messages: 40}}
     claims:
       - &time
@@ -193,7 +193,7 @@ experiments:
       kinds: [cam, spat, denm, ivi, map]
       stack: etsi
       rounds: 20
-      messages: 500
+      messages: 200
     quick: {parameters: {rounds: 10, messages: 25}}
     claims:
       - <<: *time
@@ -245,7 +245,7 @@ experiments:
       own times, and the others take this host's.
     measure: hash-chain.delays
     fleet: &parked
-      duration_s: 100
+      duration_s: 30
       warmup_s: 0
       link: {kind: sim, rate_mbps: 6, channel: {tx_power_dbm: 24}}
       vehicles:
