@@ -64,7 +64,7 @@ def _introduce(page: Page, result: Result, earlier: Sequence[Result]) -> None:
 
 
 def _show(page: Page, result: Result) -> None:
-    reasons = {why: n for n, why in enumerate(dict.fromkeys(map(words.why, result.rows)), 1)}
+    reasons = words.reasons(result.rows)
     rows = [
         [
             *(words.quantity(row), words.published(row), words.ours(row), row.basis),

@@ -3,6 +3,7 @@
 import functools
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullFormatter, StrMethodFormatter
@@ -38,7 +39,7 @@ def plots(result: Result, stem: str) -> Iterator[Plot]:
             yield Plot(f"{stem}-{index}", curves.title, f"Ours, {bases}.{sample}", points, draw)
 
 
-def _figures(value: Value) -> Record:
+def _figures(value: Value) -> dict[str, Any]:
     low, high = value.ends
     return {"ours": value.number, "low": low, "high": high, "basis": value.basis}
 

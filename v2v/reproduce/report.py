@@ -14,6 +14,7 @@ _FILES = (
     f"`{store.TABLE}` has every row as plain numbers. `{store.MANIFEST}` has each experiment's "
     "parameters and fleet, and all that it measured."
 )
+_UNFOLDED_ROWS = 20
 _FIGURES = (
     column("quantity", "Quantity"),
     column("published", "Published", str),
@@ -22,10 +23,10 @@ _FIGURES = (
 _COLUMNS = (
     *_FIGURES,
     column("verdict", "Verdict"),
-    column("interval", "95% interval", str),
+    column("why", "Why", str),
     column("basis", "Basis"),
-    column("why", "Why"),
 )
+_INTERVAL = column("interval", "95% interval", str)
 
 
 def describe(results: Sequence[Result], manifest: Record) -> Report:
@@ -33,7 +34,7 @@ def describe(results: Sequence[Result], manifest: Record) -> Report:
     host, versions = manifest["host"], manifest["versions"]
     facts = {"Host": f"{host['cpu']}, {host['cores']} cores, {host['system']}", **versions}
     return Report(
-        title=f"Reproducing {', '.join(paper.name for paper, _ in papers)}",
+        title=f"Reproducing {papers[0][0].name if len(papers) == 1 else f'{len(papers)} papers'}",
         kind="reproduction",
         findings=[words.finding(results)],
         setting=[words.QUICK * manifest["quick"], words.KEY],
@@ -63,32 +64,29 @@ def _tally(papers: Sequence[tuple[Paper, Sequence[Result]]]) -> Table:
 
 
 def _contradicted(results: Sequence[Result]) -> Table:
-    rows = [
-        _cells(row) | {"_group": f"{result.paper.name}: {words.heading(result)}"}
+    found = [
+        (f"{result.paper.name}: {words.heading(result)}", row)
         for result in results
         for row in result.rows
         if row.verdict == DOES_NOT_HOLD and row.claim.entry.topic == "result"
     ]
-    return Table("", "Results that do not hold here", rows, (*_FIGURES, _COLUMNS[-1]))
+    rows = [_cells(row) | {"_group": group} for group, row in found]
+    note = "Each paper's section gives the reasons."
+    return Table(
+        "", "Results that do not hold here", rows, _FIGURES, note, len(rows) > _UNFOLDED_ROWS
+    )
 
 
 def _paper(paper: Paper, results: Sequence[Result]) -> Iterator[Block]:
     yield Quiet(paper.terms.citation)
     yield words.finding(results)
     for index, result in enumerate(results, 1):
-        terms = result.experiment.terms
-        yield Table("", words.heading(result), _rows(result), _COLUMNS, terms.about)
+        terms, reasons = result.experiment.terms, words.reasons(result.rows)
+        rows = [_cells(row) | {"why": reasons[words.why(row)]} for row in result.rows]
+        columns = (*_COLUMNS, _INTERVAL) if any(row["interval"] for row in rows) else _COLUMNS
+        yield Table("", words.heading(result), rows, columns, terms.about)
+        yield from (Quiet(f"{number}. {why}") for why, number in reasons.items())
         yield from plots(result, re.sub(r"[^\w-]", "-", f"{paper.name}-{index}-{terms.name}"))
-
-
-def _rows(result: Result) -> list[Record]:
-    """A reason that the row above gives is not repeated."""
-    rows = [_cells(row) for row in result.rows]
-    reasons = [None, *(row["why"] for row in rows)]
-    return [
-        row | {"why": "Likewise."} if row["why"] == above else row
-        for row, above in zip(rows, reasons, strict=False)
-    ]
 
 
 def _cells(row: Row) -> dict[str, str]:
@@ -99,5 +97,4 @@ def _cells(row: Row) -> dict[str, str]:
         "verdict": words.VERDICTS[row.verdict],
         "interval": words.interval(row),
         "basis": row.basis,
-        "why": words.why(row),
     }

@@ -44,10 +44,10 @@ class Rule(Section):
     def _one_rule(self) -> Self:
         groups = (("within",), ("factor",), _BOUNDS, ("not_comparable",))
         given = [[key for key in keys if getattr(self, key) is not None] for keys in groups]
-        first, *others = [keys[0] for keys in given if keys] or [None]
-        if first is None:
+        if not (rules := [keys[0] for keys in given if keys]):
             choices = ", ".join(key for keys in groups for key in keys)
             raise ValueError(f"has no rule to be judged by. Add one of: {choices}.")
+        first, *others = rules
         if others:
             raise KeyProblem((others[0],), f"`{first}` is a rule too. Keep one.")
         if (limits := self._limits(None))[0] > limits[1]:
@@ -64,6 +64,12 @@ class Rule(Section):
             return f"within {amount:g}{'%' * is_percent}" if amount else "equal"
         if self.factor:
             return f"within a factor of {self.factor:g}"
+        if (
+            self.at_least is not None
+            and self.at_most is not None
+            and self.above is self.below is None
+        ):
+            return f"between {self.at_least:g} and {self.at_most:g}"
         bounds = ((key.replace("_", " "), getattr(self, key)) for key in _BOUNDS)
         return " and ".join(f"{name} {bound:g}" for name, bound in bounds if bound is not None)
 
@@ -75,7 +81,8 @@ class Rule(Section):
             margin = abs(published) * amount / 100 if is_percent else amount
             lows, highs = [published - margin], [published + margin]
         elif published is not None and self.factor:
-            lows, highs = ([end] for end in sorted(published * self.factor**n for n in (-1, 1)))
+            ends = published / self.factor, published * self.factor
+            lows, highs = [min(ends)], [max(ends)]
         low = _nudged(max(end for end in lows if end is not None), -1)
         high = _nudged(min(end for end in highs if end is not None), 1)
         if self.above is not None:

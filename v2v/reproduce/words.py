@@ -51,6 +51,11 @@ def why(row: Row) -> str:
     return " ".join(filter(None, [topic, claim, row.why]))
 
 
+def reasons(rows: Iterable[Row]) -> dict[str, int]:
+    """Each once, with the number by which a table refers to it."""
+    return {reason: n for n, reason in enumerate(dict.fromkeys(map(why, rows)), 1)}
+
+
 def heading(result: Result) -> str:
     return result.experiment.terms.title + " (quick sample)" * result.experiment.reduced
 
