@@ -1,4 +1,4 @@
-# The city of Javed, Ben Hamida and Znaidi (2016). docs/city.md sets it beside their results.
+# The city of Javed, Ben Hamida and Znaidi (2016). See docs/city.md.
 duration_s: 10
 warmup_s: 2               # Until certificates are known and queues are full.
 stack: etsi

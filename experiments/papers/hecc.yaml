@@ -90,12 +90,12 @@ experiments:
         note: Our P-256 takes its square roots in RustCrypto, and the encoding's inversions are Python's.
         rows: &curves [g2-encoding, g3-encoding]
       - {<<: *encoding, quantity: "decoding on P-256 over {row}", published: 0.5, says: about 50% faster, ours: "p256.decode / {row}.decode", note: On P-256 it is one division.}
-      - {quantity: "P-256 encodes more slowly than {row}", published: 1.38, ours: "p256.encode / {row}.encode", above: 1, noise: 20%, rows: *curves}
+      - {quantity: "P-256 encodes more slowly than {row}", published: 1.38, ours: "p256.encode / {row}.encode", above: 1, noise: 20%, note: Of these libraries only., rows: *curves}
       - {quantity: "P-256 decodes more quickly than {row}", published: 0.5, ours: "p256.decode / {row}.decode", below: 1, noise: 20%, rows: *curves}
 
   - name: sizes
     title: Elements, signatures and certificates
-    about: The paper prints none of these. They are set beside sums of the layouts in its authors' code.
+    about: These are set beside sums of the layouts in the authors' code, and not beside printed figures.
     measure: hecc.sizes
     parameters: {groups: [p256, g2-encoding, g3-encoding, g2-paper, g3-paper]}
     claims:

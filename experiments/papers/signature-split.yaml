@@ -178,6 +178,11 @@ experiments:
         noise: 10%
         plot: Ratios of times
         rows: *timed
+      - quantity: "{row} takes longer split than whole"
+        ours: "{row}.wave.total / {row}.c-v2x.total"
+        above: 1
+        noise: 10%
+        rows: *dilithium
       - quantity: "{row} total is above dilithium2's"
         ours: "{row}.wave.total / dilithium2.wave.total"
         above: 1

@@ -1,4 +1,4 @@
-# The three columns of Javed, Ben Hamida and Znaidi's city study. docs/city.md has both sets of results.
+# The three columns of Javed, Ben Hamida and Znaidi's city study, at our own frame sizes.
 format: 1
 title: The city without security, and on a medium and a fast processor
 fleet: city
