@@ -156,9 +156,9 @@ class Command:
         name = "clear error" if words else "clean end"
         return Check(name, passed, f"{detail}; {said}" if words or not passed else detail)
 
-    def warns(self, words: str, but: str = "\n") -> Check:
+    def warns(self, words: str) -> Check:
         lines = [one for one in self.output.splitlines() if one.startswith(("Warning: ", "Note: "))]
-        found = [one for one in lines if words in one and but not in one]
+        found = [one for one in lines if words in one]
         return Check("says so", bool(found), found[0] if found else f"no warning has `{words}`")
 
     def leaves_no_orphan(self) -> Check:

@@ -17,6 +17,13 @@ VICTIMS = {
     "attacker": ("attacker flooder", "the attacker flooder"),
     "supervisor": (SUPERVISOR, ""),
 }
+# After a pause. The supervisor's costs nothing, while the others' reports fit their sockets.
+_WARNINGS = {
+    "radio": "did not keep up",
+    "local": "held up a local vehicle",
+    "remote": "never made",
+    "attacker": "this host was too slow",
+}
 _FLOODER = {"name": "flooder", "attack": {"kind": "flood", "rate_hz": 50, "signatures": "forged"}}
 _ROWS = 20
 _QUICK_STOP_S = 1.0  # Longer than a message takes to be given up as lost.
@@ -65,16 +72,17 @@ def pause(role: str, terms: Terms) -> Iterator[Check]:
         command.signal(signal.SIGSTOP, VICTIMS[role][0])
         time.sleep(3)
         command.signal(signal.SIGCONT, VICTIMS[role][0])
-        yield from _goes_on(command, "Warning: ")
+        yield from _goes_on(command, _WARNINGS.get(role))
 
 
-def _goes_on(command: Command, warning: str) -> Iterator[Check]:
+def _goes_on(command: Command, warning: str | None) -> Iterator[Check]:
     woken_ns = time.time_ns() - command.manifest["start_unix_ns"]
     command.until(lambda: logs.valid_since(command.run, woken_ns) >= _ROWS, "it verified again")
     command.signal(signal.SIGINT, SUPERVISOR)
     yield command.ends(130)
     yield command.leaves_no_orphan()
-    yield command.warns(warning, but="was interrupted")
+    if warning:
+        yield command.warns(warning)
     yield logs.intact(command.run)
     yield logs.balance(command.run)
     yield logs.frames_add_up(command.run)
