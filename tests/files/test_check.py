@@ -18,8 +18,9 @@ ROOT = Path(__file__).resolve().parents[2]
         ("fleet: two-cars\ngrid: {link.mtu: [900, 1000]}\nrepetitions: 3", "Points: 2. Runs: 6."),
         (bundled.usrp_profiles()["b210"].read_text(), "no `frequency_hz`"),
         (bundled.cpu_tables()["imx6"].read_text(), "cost table, with prices for ecdsa-p256"),
+        (bundled.papers()["avod"].read_text(), "paper, with the experiments test-sets"),
     ],
-    ids=["fleet", "sweep", "profile", "costs"],
+    ids=["fleet", "sweep", "profile", "costs", "paper"],
 )
 def test_check_takes_each_kind_of_file(write, capsys, text, said):
     check(write(text))

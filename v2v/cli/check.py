@@ -22,7 +22,7 @@ def check(
         str,
         typer.Argument(
             metavar="FILE",
-            help="A fleet, sweep, USRP profile or cost table; or a bundled fleet or sweep's name.",
+            help="A fleet, sweep, USRP profile, cost table or paper; or a bundled fleet or sweep.",
         ),
     ],
     settings: Settings = None,
@@ -37,6 +37,7 @@ def _verdict(file: str, settings: Sequence[str]) -> Iterator[str]:
     from v2v.fleet.resolve import read_fleet, resolve
     from v2v.fleet.schema import Fleet
     from v2v.fleet.usrp import Usrp
+    from v2v.reproduce.file import PaperTerms, read_paper
     from v2v.sweep.file import Terms
 
     if file.lower() in bundled.sweeps() and not Path(file).is_file():
@@ -44,10 +45,13 @@ def _verdict(file: str, settings: Sequence[str]) -> Iterator[str]:
     document = read_fleet(file)
     keys = set(document.data) if isinstance(document.data, dict) else set()
     # By most of its keys, so that a misspelt one is judged among its own kind.
-    kinds: list[Model] = [Fleet, Terms, Usrp, CostTable]
+    kinds: list[Model] = [Fleet, Terms, Usrp, CostTable, PaperTerms]
     kind = max(kinds, key=lambda one: len(keys & fields(one).keys()))
     if kind is Terms:
         return _sweep(file, settings)
+    if kind is PaperTerms:
+        names = ", ".join(one.terms.name for one in read_paper(file, quick=False).experiments)
+        return iter([f"{file} is a valid paper, with the experiments {names}."])
     document = read_fleet(file, settings) if settings else document
     if kind is Usrp:
         return _profile(file, document)
