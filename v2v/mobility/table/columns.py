@@ -42,7 +42,14 @@ def _named(sheet: Sheet) -> Columns:
     for quantity, (index, name) in found.items():
         if meanings.count(name) > 1 and quantity in ("lat", "lon", "x", "y"):
             raise reading.error(f"two columns are named `{titles[index][:40]}`. Remove one.")
-    lines, cells = sheet.read([index for index, _ in found.values()])
+    clock = names.clock(titles)
+    if "time" in found and found["time"][0] not in clock:
+        clock = []
+    lines, cells = sheet.read([index for index, _ in found.values()] + clock)
+    if clock:
+        parts = zip(*(cells[index] for index in clock), strict=True)
+        cells[clock[-1]] = ["" if any(map(is_blank, one)) else ":".join(one) for one in parts]
+        found["time"] = clock[-1], names.Name("time")
     reading.keeps_times = ",".join(titles) == printing.HEADER
     _note_unused(reading, dict(enumerate(f"`{one[:30]}`" * bool(one) for one in titles)), cells)
     return {

@@ -15,8 +15,8 @@ _NAMES = {
     "x": "x east easting",
     "y": "y north northing",
     "time": "time timestamp datetime t unix epoch utc timeofday tod elapsed timestep simtime "
-    "timesteptime recordedat ts zeit uhrzeit zeitstempel heure hora seconds secs sec "
-    "milliseconds millis ms",
+    "timesteptime recordedat ts zeit uhrzeit zeitstempel heure hora tow timeofweek sow "
+    "secondsofweek seconds secs sec second milliseconds millis ms",
     "date": "date day datum fecha",
     "elevation": "elevation althae ele elev altitude alt altmsl height z höhe altitud",
     "speed": "speed velocity vel spd sog v geschwindigkeit vitesse velocidad",
@@ -27,6 +27,7 @@ _NAMES = {
     "north-south": "ns latdir",
     "east-west": "ew londir",
 }
+_CLOCK = "hour hours hr hh", "minute minutes min mm", "second seconds sec secs ss"
 _MEANINGS = {
     name: (quantity, rank)
     for quantity, names in _NAMES.items()
@@ -58,9 +59,9 @@ UNITS: Mapping[str, Mapping[str, float]] = {
     "heading": _ANGLES,
     "speed": _units(
         {
-            "mps ms ms1 msec meterspersecond metrespersecond": 1,
-            "kmh kph kmph kmhr kmh1": 1 / 3.6,
-            "mph mih milesperhour": 0.44704,
+            "mps ms ms1 msec meterspersecond metrespersecond meterssecond metressecond": 1,
+            "kmh kph kmph kmhr kmh1 kilometersperhour kilometresperhour kilometershour": 1 / 3.6,
+            "mph mih milesperhour mileshour": 0.44704,
             "knots knot kn kt kts": KNOT_MPS,
             "fts fps": 0.3048,
             "cms": 0.01,
@@ -106,6 +107,13 @@ def meaning(text: str) -> Name | None:
                 return Name(quantity, unit or said or own, rank)
     unit = "".join(words(text[:100]))
     return Name("speed", unit, 99) if unit in ("kmh", "kph", "mph", "knots") else None
+
+
+def clock(cells: Sequence[str]) -> list[int]:
+    """The columns of hours, minutes and seconds, if there are all three."""
+    spelt = ["".join(words(cell[:100])) for cell in cells]
+    found = [[at for at, name in enumerate(spelt) if name in part.split()] for part in _CLOCK]
+    return [one[0] for one in found] if all(found) else []
 
 
 def header(cells: Sequence[str]) -> dict[str, tuple[int, Name]]:

@@ -24,6 +24,8 @@ _DAYS = re.compile(r"(\d{1,5}) days?,?")
 # Unix time is told from the size of the numbers.
 _UNIX = (1e17, 1e-9), (1e14, 1e-6), (1e11, 1e-3), (1e8, 1.0)
 _SERIAL_DAYS, _SERIAL_STEP = 80_000, 0.005
+_FAST_STEPS_S = 0.001, 0.002, 0.0025, 0.004, 0.005  # Of loggers at 200 Hz to 1 kHz.
+_SUMMER = re.compile(r"\b(?:[CEMW]EST|BST|(?:[ACEMP]|A[CEK]|NZ)DT)\b")
 _IN_A_LEAP_YEAR = datetime(2000, 1, 1)
 _EXAMPLES = "Write seconds, or a time such as 2024-05-01 12:00:00."
 
@@ -56,7 +58,8 @@ def _counted(column: Column, pace_mps: Pace) -> list[float]:
         raise column.error(numbers.index(largest), f"is not a time. {_EXAMPLES}")
     unit_s = UNITS["time"].get(column.unit) or next((s for low, s in _UNIX if size > low), None)
     # A spreadsheet counts days, in steps far finer than any logger's seconds.
-    if not unit_s and size < _SERIAL_DAYS and 0 < step < _SERIAL_STEP and round(step, 8) != 0.001:
+    is_fine = 0 < step < _SERIAL_STEP and round(step, 8) not in _FAST_STEPS_S
+    if not unit_s and size < _SERIAL_DAYS and is_fine:
         notes.append("its times are read as a spreadsheet's days")
         days_s = [round((number - int(size)) * DAY_S, 3) for number in numbers]
         return unwrap(days_s, DAY_S) if max(numbers) <= 1 else days_s
@@ -103,6 +106,8 @@ def _spelt(column: Column, pace_mps: Pace) -> list[float]:
             raise column.error(row, f"is not a time. {_EXAMPLES}")
         clock_s = hours * 3600 + int(second) * 60 + int(third or 0.0)
         zone_s = int(f"{sign}1") * (int(zone_h) * 3600 + int(zone_min or 0) * 60) if sign else 0
+        if not sign and _SUMMER.search(date):
+            zone_s = 3600  # Ahead of the same zone's winter time.
         part_s = float(f"0.{fraction or 0}") * (1 if third else 60)
         clocks_s.append(clock_s - zone_s + part_s)
         dates.append(date)
