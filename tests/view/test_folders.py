@@ -212,3 +212,13 @@ def test_what_is_no_run_gets_advice(tmp_path, view, files, message):
         (tmp_path / name).write_text(text)
     with pytest.raises(InputError, match=message):
         view(tmp_path)
+
+
+def test_a_steady_course_is_not_blurred_by_the_rounding_of_positions(street, view):
+    run = view(street.path)
+    for time_s in (0.37, 1.21, 1.66):
+        vehicles = run.moment(time_s, None, Filter())["vehicles"]
+        courses = zip(vehicles["speed"], vehicles["heading"], strict=True)
+        courses = dict(zip(vehicles["name"], courses, strict=True))
+        assert (courses["ego"], courses["=1+1"]) == ((20, 90), (20, 270))
+        assert courses["lead"][0] == pytest.approx(20 - 6 * max(0, time_s - 1), abs=0.3)

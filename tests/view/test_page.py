@@ -50,6 +50,12 @@ def test_a_moment_is_drawn_and_listed_with_names_as_text(street, serve, browse, 
         "all => all.map(one => one.getAttribute('d'))"
     )
     assert len(set(shapes)) == len(shapes) == 11
+    expect(page.locator("#link")).to_contain_text("partly modelled")
+    expect(page.locator("#faultless")).to_have_text("None.")
+    shares = page.evaluate(
+        "import('/dom.js').then(({ share }) => [0, 1, 770, 9999, 1e4].map(n => share(n, 1e4)))"
+    )
+    assert shares == ["0%", "<0.1%", "7.7%", ">99.9%", "100%"]
 
 
 def test_the_keyboard_does_everything(street, serve, browse):
@@ -125,3 +131,4 @@ def test_the_page_follows_a_run_from_before_its_start_to_its_death(
     expect(page.locator("#status")).to_have_text("Running")
     lock.release()
     expect(page.locator("#notice")).to_contain_text("Partial: this run was killed")
+    expect(page.locator("#faultless")).to_contain_text("Unknown")

@@ -92,7 +92,8 @@ def faults(logs: Logs, manifest: Manifest, time_s: float, ended: bool) -> dict[s
     else:
         found = [logs.faults.through("count", i, time_s).sum() for i in range(len(FAULTS))]
     named = zip(FAULTS.items(), found, strict=True)
-    return {"whole_run": whole, "rows": [[*name, float(count)] for name, count in named if count]}
+    rows = [[*name, float(count)] for name, count in named if count]
+    return {"whole_run": whole, "known": whole or bool(logs.counters.rows), "rows": rows}
 
 
 def overview(logs: Logs, local: str | None, end_s: float) -> dict[str, list[int]]:

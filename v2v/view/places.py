@@ -18,6 +18,7 @@ from v2v.view.logs import Logs
 _REACH_S = 1.3  # A vehicle is logged at least once a second.
 _STRIDE_S = 0.1
 _MOVING_MPS = 1.0
+_ROUNDING_MPS = 0.15  # Positions are good to about a centimetre, and a stride or two apart.
 _MOST_ROAD_POINTS = 400_000
 
 
@@ -125,12 +126,14 @@ class Places:
         span_s = track.times_s(_STRIDE_S) - track.times_s(-_STRIDE_S)
         speed = np.hypot(east, north) / np.where(span_s > _STRIDE_S / 2, span_s, np.nan)
         heading = np.where(speed > _MOVING_MPS, np.degrees(np.arctan2(east, north)), np.nan)
-        # Between rows that are a second apart, a vehicle's messages give its course better.
+        # Between rows that are a second apart, a vehicle's messages give its course better,
+        # unless the two differ by no more than the rounding of its positions.
         known = _Samples(take(logged, ~np.isnan(logged["heading_deg"])), time_s)
         at = np.searchsorted(track.vehicles, known.vehicles)
-        unsure = np.isnan(heading[at])
-        heading[at[unsure]] = known.heading_deg()[unsure]
-        speed[at[unsure]] = known.at("speed_mps")[unsure]
+        true_deg, true_mps = known.heading_deg(), known.at("speed_mps")
+        turned = np.exp(1j * np.radians(heading[at] - true_deg))
+        better = np.isnan(heading[at]) | (abs(speed[at] * turned - true_mps) < _ROUNDING_MPS)
+        heading[at[better]], speed[at[better]] = true_deg[better], true_mps[better]
 
         rows = {"vehicle": track.vehicles, "x": track.at("x"), "y": track.at("y")}
         rows |= {"heading": heading % 360, "speed": speed}

@@ -27,10 +27,7 @@ function makeTiles(run) {
     $("counters").append(Object.assign(tile, { id: `count-${name}`, title }));
     return (counts) => {
       say(value, counts[name] < 1e6 ? count(counts[name]) : COMPACT.format(counts[name]));
-      const known = SHARES.includes(name) && counts.received;
-      // Rounded inwards, so that 0% is none and 100% is all.
-      const percent = (100 * counts[name]) / counts.received;
-      say(part, !known ? "" : percent > 0 && percent < 1 ? "<1%" : `${Math.floor(percent)}%`);
+      say(part, SHARES.includes(name) ? share(counts[name], counts.received, 0) : "");
     };
   });
 }
@@ -60,5 +57,6 @@ export function makeCounters(run) {
     $("faulty").hidden = !radio.rows.length;
     say($("faulty"), `▲ ${radio.rows.length} kind${radio.rows.length > 1 ? "s" : ""} of fault`);
     say($("fault-span"), radio.whole_run ? "in the whole run" : "so far, marked ▲ under the SNR");
+    say($("faultless"), radio.known ? "None." : "Unknown: this run has logged no counters.");
   };
 }

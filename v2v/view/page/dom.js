@@ -24,7 +24,14 @@ export function say(node, text) {
 
 const GROUPED = new Intl.NumberFormat("en");
 export const count = (number) => GROUPED.format(number);
-export const share = (part, whole) => (whole ? `${+((100 * part) / whole).toFixed(1)}%` : "");
+// Rounded inwards, so that 0% is none and 100% is all.
+export function share(part, whole, digits = 1) {
+  if (!whole) return "";
+  const [percent, step] = [+((100 * part) / whole).toFixed(digits), 10 ** -digits];
+  if (part > 0 && percent === 0) return `<${step.toFixed(digits)}%`;
+  if (part < whole && percent === 100) return `>${(100 - step).toFixed(digits)}%`;
+  return `${percent}%`;
+}
 
 export function amount(number, unit, digits = 0) {
   return number === null || number === undefined ? "" : `${number.toFixed(digits)}${unit}`;

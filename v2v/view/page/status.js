@@ -7,7 +7,8 @@ const STATES = { running: "Running", complete: "Complete" };
 const LINKS = {
   loopback: "IQ samples through a modelled channel, in real time",
   udp: "frames over UDP, in real time",
-  sim: "virtual time, so latencies are modelled",
+  sim: "virtual time, so latencies are at least partly modelled",
+  v2verifier: "V2Verifier's payloads, in real time",
   usrp: "USRP radios",
   replay: "replayed from a recording",
 };
