@@ -28,9 +28,13 @@ def rows(path):
 
 
 @pytest.mark.parametrize("kind", ["run", "comparison", "sweep"])
-def test_a_page_stands_alone_on_a_laptop_a_phone_and_paper(browse, request, tmp_path, kind):
+def test_a_page_stands_alone_on_a_laptop_a_phone_and_paper(
+    run, comparison, sweep, browse, tmp_path, kind
+):
+    # All are made before the browser starts, since a sweep needs this thread's event loop.
+    home = {"run": run, "comparison": comparison, "sweep": sweep}[kind]
     alone = tmp_path / "report.html"
-    alone.write_bytes((request.getfixturevalue(kind) / "report.html").read_bytes())
+    alone.write_bytes((home / "report.html").read_bytes())
     page = browse(alone.as_uri())
     titles = page.locator("h2").all_inner_texts()
     assert [title for title in titles if title in ORDER] == ORDER
