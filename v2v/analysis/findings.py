@@ -146,6 +146,7 @@ def _warned(summary: Record) -> Iterator[str]:
             wait = f"{defence_words.wait(figures)} ms{' on average' * (real > 1)}"
             said.append(f"{threats} alerted, in {wait}")
     if false := figures["false_alerts"] or figures["false_alerts_by_attack"]:
-        said.append(f"{false:,} {'alert was' if false == 1 else 'alerts were'} false")
+        bound = "at least " * (figures["false_alerts"] is None)  # Honest ones were not judged.
+        said.append(f"{bound}{false:,} {'alert was' if false == 1 else 'alerts were'} false")
     if text := "; ".join(said):
         yield f"{text[0].upper()}{text[1:]}."

@@ -41,16 +41,11 @@ _TEMPLATES = jinja2.Environment(
 _TEMPLATES.filters |= {"with_code": _with_code, "kind": lambda block: type(block).__name__}
 
 
-def render(template: str, **values: object) -> str:
-    return _TEMPLATES.get_template(template).render(**values)
-
-
 def publish(report: Report, home: Path, formats: Sequence[str] = ()) -> dict[str, str]:
     """Returns the SVG of the plots on the page, by name."""
     wanted = [plot for plot in report.every(Plot) if plot.on_page]
     drawn = {one.name: plots.for_page(one, bool(report.partial)) for one in wanted[:MAX_PLOTS]}
-    page = render(
-        "page.html",
+    page = _TEMPLATES.get_template("page.html").render(
         report=report,
         sections=[one for one in (_shown(one, drawn) for one in report.sections) if one.blocks],
         drawn=drawn,

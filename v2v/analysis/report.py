@@ -16,8 +16,6 @@ from v2v.analysis.tally import Tally
 from v2v.errors import InputError
 from v2v.log import folder
 
-__all__ = ["as_csv", "checked_summary", "pages_wanted", "render", "write_report"]
-
 SWITCH = "V2V_REPORT"
 _YOUNG_OBJECTS = 500_000
 
@@ -25,12 +23,6 @@ _YOUNG_OBJECTS = 500_000
 def pages_wanted() -> bool:
     """Whether a run or a comparison ends by making its page, which takes Matplotlib."""
     return os.environ.get(SWITCH, "").strip().lower() != "summary"
-
-
-def render(template: str, **values: object) -> str:
-    from v2v.analysis import publish
-
-    return publish.render(template, **values)
 
 
 def checked_summary(tally: Tally) -> Summary:

@@ -17,6 +17,7 @@ from v2v.sweep.results import Means, Results, curves
 MAX_PLOTS = 48
 _MAX_FILES = 200
 _MAX_TICKS = 16
+_LEAST_SPAN_PERCENT = 10  # Or one message's worth of noise would fill the plot.
 
 Curves = Mapping[str, Sequence[Means]]
 
@@ -107,8 +108,18 @@ def _curves(axes: Axes, lines: Curves, key: str, metric: str) -> None:
         axes.set_xlim(-0.5, high + 0.5)
     elif low > 0 and high >= 10 * low and sorted(places.values())[len(places) // 2] < high / 2.5:
         log_axis(axes, low / 1.1, high * 1.1)
-    bottom, top = axes.get_ylim()
     if METRICS[metric].unit == "%" and max(axes.dataLim.y1, 0) > 0 and metric != "channel_load":
-        axes.set_ylim(max(bottom, -1), min(top, 101))
+        fit_percentages(axes)
     else:
-        axes.set_ylim(0, max(top, 1.08 * axes.dataLim.y1))
+        axes.set_ylim(0, max(axes.get_ylim()[1], 1.08 * axes.dataLim.y1))
+
+
+def fit_percentages(axes: Axes) -> None:
+    bottom, top = axes.get_ylim()
+    if top < _LEAST_SPAN_PERCENT:  # Small shares are shown in proportion.
+        bottom = -0.03 * top
+    elif top - bottom < _LEAST_SPAN_PERCENT:
+        centred = (bottom + top - _LEAST_SPAN_PERCENT) / 2
+        bottom = min(centred, 101 - _LEAST_SPAN_PERCENT)
+        top = bottom + _LEAST_SPAN_PERCENT
+    axes.set_ylim(max(bottom, -1), min(top, 101))

@@ -99,6 +99,10 @@ def findings(rows: Sequence[Row]) -> Iterator[str]:
         for row in judged:
             verdicts.setdefault(_verdict(row), []).append(name(row))
         said = [f"with {listed(names)} {verdict}" for verdict, names in verdicts.items()]
+        if len(said) > 2 and not any(row["missed_alerts"] for row in judged):
+            judged.sort(key=lambda row: row["time_to_alert_mean_ms"])
+            low, high = (f"{words.wait(row)} ms ({name(row)})" for row in (judged[0], judged[-1]))
+            said = [f"every real threat is alerted, in {low} to {high} on average"]
         text = lead + "; ".join(said[:8]) + "; the table has the rest" * (len(said) > 8)
         yield f"{text[0].upper()}{text[1:]}."
     elif all(row["real_threats"] == 0 for row in worst):
