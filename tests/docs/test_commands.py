@@ -19,19 +19,22 @@ pytestmark = pytest.mark.manual
 AS_TYPED = ["docs/tutorial.md"]
 OVER_THE_AIR = ["docs/usrp.md", "docs/two-hosts.md"]
 BRIEF = "--set=duration_s=0.3 --set=warmup_s=0"
+ONCE = f"{BRIEF} --set=repetitions=1"
 SHORTER = {
     r"v2v \w+ group-leader": "--set=duration_s=2",
     r"v2v run city": BRIEF,
     r"v2v compare": f"{BRIEF} --set=link.kind=sim",
     r"v2v (local|remote) lab": "--set=duration_s=3",
     r"v2v (run|local|remote) ": "--set=duration_s=1",
-    r"v2v sweep capacity": f"{BRIEF} --set=repetitions=1 --set='grid={{traffic.vehicles: [9, 20]}}'",
-    r"v2v sweep ": f"{BRIEF} --set=repetitions=1",
+    r"v2v sweep capacity": f"{ONCE} --set='grid={{traffic.vehicles: [9, 20]}}'",
+    r"v2v sweep ": ONCE,
     r"v2v bench phy": "--only=offset --frames=20",
     r"v2v bench channel --only curves": "--frames=100",
     r"v2v bench channel": "--only=ns3 --stations=10",
     r"v2v bench schemes": "--rounds=5 --messages=2",
     r"v2v bench curves": "--rounds=2 --iterations=2",
+    r"v2v bench report": "--rows=4000",
+    r"v2v reproduce avod --only": "--quick",
 }
 # These wait for others, and say so.
 WAITING = {
@@ -41,7 +44,7 @@ WAITING = {
 # Why each is not run here. The arguments of those that are v2v's are still checked.
 NOT_RUN = {
     r"make |\.ci/run": "CI itself runs it",
-    r"pip install|pytest |.*ed25519": "tools/check-install runs it",
+    r"pip install|pytest |.*ed25519|v2v reproduce --quick": "tools/check-install runs it",
     r".*cargo run": "it is a second optimised build; `make lint` compiles it",
     r"dask |.*--scheduler": "it needs other hosts; tests/sweep has a scheduler on loopback",
     r".*gr-ieee802-11": "no package index carries it",
