@@ -119,6 +119,7 @@ def test_2_0_shares_key_0_and_another_scheme_says_that_it_uses_none(lab):
         (lambda lab: lab.config(',"signatureScheme":"rsa"'), "`rsa` is unknown"),
         (lambda lab: lab.write("config.json", '{"scenario":{"numVehicle":1}}'), "`numVehicle`"),
         (lambda lab: lab.write("config.json", '{"scenario":[1]}'), "numVehicles: missing"),
+        (lambda lab: lab.write("config.json", '// A\n{"scenario": {\n"a": 1}}'), "the comment"),
     ],
 )
 def test_a_fault_is_named(lab, spoil, message):
@@ -126,6 +127,11 @@ def test_a_fault_is_named(lab, spoil, message):
     spoil(lab)
     with pytest.raises(InputError, match=message):
         load(str(config))
+
+
+def test_a_folder_without_a_configuration_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"a folder with no init\.yml or config\.json"):
+        load(str(tmp_path))
 
 
 def test_too_few_traces_are_refused(lab):

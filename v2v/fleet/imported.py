@@ -5,6 +5,7 @@ from pathlib import Path
 
 import yaml
 
+from v2v.errors import InputError
 from v2v.fleet.document import Document
 from v2v.v2verifier import config
 from v2v.v2verifier.convert import Conversion, convert
@@ -19,7 +20,9 @@ class Imported(Document):
 
 def read(path: Path) -> Document:
     """A fleet, or a configuration, or the configuration in a folder."""
-    document = Document(path := config.find(path) or path)
+    if (path := config.find(path) or path).is_dir():
+        raise InputError(f"{path}: a folder with no init.yml or config.json. Name a file in it.")
+    document = Document(path)
     if not config.is_config(document.data):
         return document
     done = convert(config.Config(path, document.data, document.place, document.spelt))

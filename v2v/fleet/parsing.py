@@ -107,6 +107,8 @@ def _syntax_error(error: Exception, text: str, place: Callable[[int], str]) -> s
     first = last if "tab character" in problem else first
     where = place(first) + f" to {last}" * (place(last) != place(first))
     fix = next((fix for sign, fix in _ADVICE.items() if sign in problem), None)
+    if any(line.lstrip().startswith(("//", "/*")) for line in lines[:last]):
+        fix = "Remove the comment that starts with /, or start it with #"
     if "".join(lines[last - 1 : last]).startswith("```"):
         fix = "Remove Markdown's lines of backticks"
     suspects = (line.partition(" #")[0] for line in lines[max(0, first - 2) : last])
