@@ -68,6 +68,13 @@ def test_it_is_on_loopback_unless_told():
         assert gpsd_address(text) == ("127.0.0.1", 2947)
 
 
+def test_a_standing_receiver_keeps_its_heading_as_it_wanders():
+    reports = Reports()
+    reports.read(tpv(1e9, 0, speed=3, track=45), 0, 1e9)
+    fixes = [reports.read(tpv(1e9 + s, s % 2, speed=0.1), s, 1e9 + s) for s in (1, 2, 3)]
+    assert [fix.heading_deg for fix in fixes] == [45] * 3
+
+
 def test_what_a_report_lacks_is_derived_and_a_wrong_clock_does_no_harm():
     for lag_s, age_s in ((0.2, 0.2), (1e8, 0.0)):
         reports = Reports()

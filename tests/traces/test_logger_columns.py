@@ -5,6 +5,8 @@ from datetime import timedelta
 import pytest
 from traces.drives import HEADER, assert_is, drive, shown, table
 
+from v2v.errors import InputError
+
 
 def summer(p):
     is_summer = p.s >= 20
@@ -37,3 +39,20 @@ def test_a_fast_loggers_seconds_are_not_days(tmp_path, step_s):
 def test_a_unit_in_full(tmp_path):
     header = HEADER.replace("speed", "GPS Speed (Meters/second)")
     assert_is(shown(tmp_path / "a.csv", table(header)).rows)
+
+
+def test_the_date_in_three_columns_counts(tmp_path):
+    text = "yy,month,day,hour,min,sec,x,y\n24,1,31,9,0,0,0,0\n24,2,2,9,0,5,9,0\n"
+    result = shown(tmp_path / "a.csv", text)
+    assert result.rows[1].time_s == 2 * 86_400 + 5 and "not used" not in result.notes
+
+
+def test_times_that_a_spreadsheet_rounded_are_refused(tmp_path):
+    text = table("time,lat,lon", lambda p: [f"1.7145{6 + (p.s > 20)}E+12", p.lat, p.lon])
+    with pytest.raises(InputError, match=r"line 2: `1.71456E\+12` in `time` has lost its last"):
+        shown(tmp_path / "a.csv", text)
+
+
+def test_a_vehicle_with_one_row_is_pointed_out(tmp_path):
+    text = table("vehicle,t,lat,lon", lambda p: ["VAN" if p.s == 3 else "van", p.s, p.lat, p.lon])
+    assert "`VAN` on line 5, which may be misspelt" in shown(tmp_path / "a.csv", text).notes

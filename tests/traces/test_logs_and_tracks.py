@@ -1,9 +1,11 @@
 """NMEA logs, GPX tracks and SUMO's data as they come, and the public files."""
 
+import gzip
 import json
+import re
 
 import pytest
-from traces.drives import DRIVE, assert_is, gga, gpx, gpx_points, rmc, sentence, shown
+from traces.drives import DRIVE, assert_is, drive, gga, gpx, gpx_points, rmc, sentence, shown
 
 from v2v import geo
 from v2v.errors import InputError
@@ -16,6 +18,10 @@ def log(*kinds, points=DRIVE):
 
 def vtg(p):
     return sentence(f"GPVTG,{p.heading},T,,M,{p.speed * 3600 / 1852:.4f},N,{p.speed * 3.6},K")
+
+
+def gns(p):
+    return sentence(gga(p)[1:-3].replace("GPGGA", "GNGNS").replace(",1,", ",AN,").replace(",M", ""))
 
 
 POINTS = gpx_points(DRIVE)
@@ -33,7 +39,19 @@ SAVED = {
     "gga and vtg": log(gga, vtg),
     "void rmc": log(gga, vtg, lambda p: rmc(p, status="V")),
     "utf-16 log": log(gga, rmc).encode("utf-16"),
+    "small letters in checksums": re.sub(r"\*..", lambda match: match[0].lower(), log(gga, rmc)),
+    "a date of zeros": log(gga, lambda p: rmc(p, date="000000")),
+    "a prefix in angle brackets": log(lambda p: f"<{p.s}> {gga(p)}", rmc),
+    "among other sensors": log(gga, rmc, lambda _: "imu,1,2,3\n" * 100),
+    "a fix commented out": log(gga, rmc) + f"# {rmc(drive(45)[-1])}\n",
+    "few rmc": log(gga, vtg, lambda p: "" if p.s % 10 else rmc(p)),
+    "gns": log(gns, vtg),
+    "vtg after a void fix": log(gga, vtg, lambda p: gga(p, quality=0), lambda _: vtg(DRIVE[0])),
+    "packed log": gzip.compress(log(gga, rmc).encode()),
     "gpx": gpx(POINTS),
+    "km/h": gpx(re.sub(r"(?<=<g:speed>)[\d.]+", lambda m: str(float(m[0]) * 3.6), POINTS)),
+    "odd extensions": gpx(POINTS.replace("<g:sp", "<g:time>1</g:time><heading>NE</heading><g:sp")),
+    "a mark, but not utf-8": b"\xef\xbb\xbf" + gpx(f"<!-- \xe9 -->{POINTS}").encode("latin-1"),
     "tracks": gpx(*HALVES),
     "tracks out of order": gpx(*HALVES[::-1], ""),
     "segments": gpx("</trkseg><trkseg>".join(HALVES)),
@@ -51,6 +69,23 @@ def test_the_content_says_what_it_is(tmp_path, name):
 
 def test_gga_alone_crosses_midnight(tmp_path):
     assert_is(shown(tmp_path / "drive.nmea", log(gga)).rows, derived=True)
+
+
+def test_a_height_serves_until_the_next(tmp_path):
+    rows = shown(tmp_path / "a.nmea", log(rmc, lambda p: "" if p.s % 2 else gga(p))).rows
+    assert [row.elevation_m for row in rows] == [DRIVE[n - n % 2].ele for n in range(40)]
+
+
+@pytest.mark.parametrize("name", ["drive.gz", "drive.xml.gz"])
+def test_a_packed_track_is_not_taken_for_sumos(tmp_path, name):
+    assert_is(shown(tmp_path / name, gzip.compress(gpx(POINTS).encode())).rows)
+
+
+def test_one_time_for_every_point_is_no_time(tmp_path):
+    text = gpx(re.sub("<time>[^<]*", "<time>1970-01-01T00:00:00Z", POINTS))
+    result = shown(tmp_path / "a.gpx", text, interval_s=1)
+    assert_is(result.rows)
+    assert "all have the same time" in result.notes
 
 
 def test_bad_and_void_sentences_are_left_out_and_counted(tmp_path):
@@ -86,7 +121,7 @@ LAUGHS = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
 REFUSED = {
     "every fix is void": log(lambda p: rmc(p, status="V"), lambda p: gga(p, quality=0)),
     "line 1: a bad checksum": log(rmc).replace(",N,", ",S,"),
-    "has no RMC, GGA or GLL": log(lambda _: sentence("GPGSV,1,1,00")),
+    "has no RMC, GGA, GNS or GLL": log(lambda _: sentence("GPGSV,1,1,00")),
     "line 1: it defines an XML entity": f'<!DOCTYPE gpx [<!ENTITY e0 "a">{LAUGHS}]><gpx>&e9;</gpx>',
     "line 4: `noon` is not a time": gpx(POINTS).replace(DRIVE[1].time.isoformat(), "noon"),
     "line 3: `lat` is ``": gpx(POINTS).replace("lat=", "tal="),

@@ -43,17 +43,15 @@ class Step(NamedTuple):
 
 def is_sumo(path: Path) -> bool:
     """By its name, or else by how it starts."""
-    suffixes = [suffix.lower() for suffix in path.suffixes[-2:]] or [""]
-    if suffixes[-1] == ".gz":
-        return suffixes[0] not in (".gpx", ".csv", ".tsv", ".txt", ".nmea", ".log")
-    if suffixes[-1] in (".sumocfg", ".fcd", ".gpx"):
-        return suffixes[-1] != ".gpx"
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    if suffix in (".sumocfg", ".fcd", ".gpx"):
+        return suffix != ".gpx"
     start = b""
-    with contextlib.suppress(OSError):
+    with contextlib.suppress(OSError, EOFError, zlib.error, InputError):
         if path.is_file():  # A pipe can be read only once.
-            with path.open("rb") as file:
+            with open_file(path) as file:
                 start = file.read(_CHUNK_BYTES).replace(b"\0", b"")
-    return b"<fcd-export" in start or (suffixes[-1] == ".xml" and b"<gpx" not in start)
+    return b"<fcd-export" in start or (suffix == ".xml" and b"<gpx" not in start)
 
 
 @contextlib.contextmanager

@@ -1,15 +1,16 @@
 """Reading a trace that is a table, a GPX track or an NMEA log. Its content says which."""
 
 import codecs
-import gzip
 import zlib
 from pathlib import Path
 
+from v2v.mobility.fcd import open_file
 from v2v.mobility.reading import COORDINATES, DEFAULT_ORIGIN, DEGREES, Hints, Reading, uncollected
 from v2v.mobility.trace import Trace
 
 MAX_BYTES = 100_000_000  # On disk, and once unpacked.
 _FORMATS = "A trace is CSV, GPX, an NMEA 0183 log or SUMO's floating-car data."
+_HEAD = 65_536
 _WORKBOOKS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 
@@ -22,7 +23,7 @@ def read(path: Path, coordinates: str | None = None, interval_s: float | None = 
     start = text.lstrip()[:1]
     if not start:
         raise reading.error(f"is empty. {_FORMATS}")
-    if start != "<" and nmea.is_nmea(text):
+    if not (start == "<" and "<gpx" in text[:_HEAD]) and nmea.is_nmea(text):
         nmea.read_nmea(reading, text)
     elif start == "<" or path.suffix.lower() == ".gpx":
         gpx.read_gpx(reading, text, interval_s)
@@ -49,7 +50,7 @@ def read_trace(path: Path) -> Trace:
 def _text(reading: Reading) -> str:
     path = reading.path
     try:
-        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
+        with open_file(path) as file:
             data = b"" if (large := path.stat().st_size > MAX_BYTES) else file.read(MAX_BYTES + 1)
     except (OSError, EOFError, zlib.error) as error:
         raise reading.error(f"cannot be read: {getattr(error, 'strerror', 0) or error}.") from None
@@ -62,4 +63,5 @@ def _text(reading: Reading) -> str:
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError:
-        return data.decode("cp1252", errors="replace")  # As Excel saves plain CSV.
+        # As Excel saves plain CSV.
+        return data.removeprefix(codecs.BOM_UTF8).decode("cp1252", errors="replace")

@@ -1,6 +1,6 @@
 """A file's points, and their repair: put in order, and without anything that would teleport."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import groupby, pairwise
 from math import hypot
 from operator import itemgetter
@@ -11,6 +11,10 @@ from v2v import geo
 
 MAX_SPEED_MPS = 163.8  # The most that a BSM can say.
 STILL_M = 0.05  # Fixes this close together say nothing about heading.
+STANDING_MPS = 0.5  # Nor do a receiver's moves, while it reports less than this.
+KNOT_MPS = 1852 / 3600
+MOVING_MPS = 2.0  # Below this, a receiver's wandering outweighs the vehicle's moves.
+_SPEED_UNITS = {"km/h": 1 / 3.6, "mph": 0.44704, "knots": KNOT_MPS}
 _ELEVATIONS_M = -500.0, 20_000.0
 # A move is a jump if it outruns the vehicle's speed by this much, and this far.
 _JUMP_MPS, _JUMP_M, _UNKNOWN_MPS = 30.0, 5.0, 40.0
@@ -45,6 +49,22 @@ def plausible(
     if heading_deg is not None and (heading_deg == -1 or not -360 <= heading_deg <= 360):
         heading_deg = None
     return elevation_m, speed_mps, heading_deg
+
+
+def speed_unit_mps(
+    moves: Iterable[tuple[float | None, float | None, float, float]], notes: list[str]
+) -> float:
+    """The unit that speeds are in, from each move's two speeds, its time and its length."""
+    ratios = [
+        (before + after) / 2 * span_s / length_m
+        for before, after, span_s, length_m in moves
+        if before and after and length_m > MOVING_MPS * span_s > 0
+    ]
+    for name, unit_mps in _SPEED_UNITS.items() if ratios else ():
+        if abs(median_low(ratios) * unit_mps - 1) < 0.065:
+            notes.append(f"its speeds are read as {name}, as its moves imply")
+            return unit_mps
+    return 1.0
 
 
 def apart_m(a: Fix, b: Fix) -> float:

@@ -7,7 +7,7 @@ from math import atan2, degrees, hypot
 import msgspec
 
 from v2v import geo
-from v2v.mobility.fixes import MAX_SPEED_MPS, STILL_M, plausible
+from v2v.mobility.fixes import MAX_SPEED_MPS, STANDING_MPS, STILL_M, plausible
 from v2v.mobility.live import STALE_S, nowhere
 from v2v.model import Motion
 
@@ -114,7 +114,8 @@ class Reports:
         if speed_mps is None:
             speed_mps = hypot(*step) / span_s if moved else 0.0
         if heading_deg is None:
-            heading_deg = degrees(atan2(*step)) if moved else self._heading_deg
+            drives = moved and speed_mps >= STANDING_MPS
+            heading_deg = degrees(atan2(*step)) if drives else self._heading_deg
         self._heading_deg = heading_deg % 360
         fix = Motion(*fix[:3], elevation_m, speed_mps, self._heading_deg)
         if span_s >= _RATES_OVER_S:

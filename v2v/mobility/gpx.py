@@ -1,25 +1,29 @@
 """Reading GPX 1.0 and 1.1."""
 
+import contextlib
 from itertools import pairwise
 from math import isfinite, isnan, nan
 from xml.parsers import expat
 
 from v2v.errors import InputError
 from v2v.mobility import clocks
-from v2v.mobility.fixes import Fix, plausible
+from v2v.mobility.fixes import Fix, apart_m, plausible, speed_unit_mps
 from v2v.mobility.reading import MAX_POINTS, ONLY, Reading
 
 UNTIMED_MPS = 50 / 3.6
 _MAX_DEPTH = 20
 _OVERLAP_S = 2.0
+_SAME_S = 0.001  # A route planner stamps every point with the time of the export, or with 0.
 _BY_MERIT = {"trkpt": "track", "rtept": "route", "wpt": "waypoints"}
 # GPX 1.1 has speed and course only as extensions.
 _FIELDS = {"time": 0, "ele": 3, "speed": 4, "course": 5, "bearing": 5, "heading": 5}
 
+_Line = tuple[str, list[Fix]]  # A track or a route, and its name.
+
 
 class _Parser:
     def __init__(self, reading: Reading, skipped_lines: int) -> None:
-        self.lines: dict[str, list[tuple[str, list[Fix]]]] = {kind: [] for kind in _BY_MERIT}
+        self.lines: dict[str, list[_Line]] = {kind: [] for kind in _BY_MERIT}
         self._reading, self._skipped_lines = reading, skipped_lines
         self._open: list[str] = []
         self._text: list[str] = []
@@ -49,7 +53,7 @@ class _Parser:
     def _start(self, tag: str, values: dict[str, str]) -> None:
         tag = tag.rpartition(":")[2]
         if not self._open and tag != "gpx":
-            advice = "Convert it, as with GPSBabel. SUMO's data needs a name that ends in .xml."
+            advice = "Convert it, as with GPSBabel."
             raise self._error(f"<{tag[:40]}> is not GPX. {advice}")
         if len(self._open) > _MAX_DEPTH:
             raise self._error(f"nested over {_MAX_DEPTH} levels deep. Export it again.")
@@ -71,10 +75,17 @@ class _Parser:
         elif tag in _BY_MERIT:
             self._add(tag, point)
         elif tag in _FIELDS and (text := "".join(self._text).strip()):
-            if tag == "time":
-                point[0] = self._time_s(text)
-            elif self._open[-1] in _BY_MERIT or point[_FIELDS[tag]] is None:
-                point[_FIELDS[tag]] = None if text.lower() == "nan" else self._number(tag, text)
+            at = _FIELDS[tag]
+            if self._open[-1] in _BY_MERIT:
+                point[at] = self._value(tag, text)
+            elif (known := point[at]) is None or isnan(known):
+                with contextlib.suppress(InputError):  # An extension may mean anything by a name.
+                    point[at] = self._value(tag, text)
+
+    def _value(self, tag: str, text: str) -> float | None:
+        if tag == "time":
+            return self._time_s(text)
+        return None if text.lower() == "nan" else self._number(tag, text)
 
     def _add(self, kind: str, point: list[float | None]) -> None:
         self._point, self._count, lines = None, self._count + 1, self.lines[kind]
@@ -101,6 +112,18 @@ class _Parser:
             raise self._error(f"`{text[:40]}` is not a time. Write it as {example}.") from None
 
 
+def _in_mps(lines: list[_Line], notes: list[str]) -> list[_Line]:
+    """Some apps write a speed in the unit that they show."""
+    pairs = (pair for _, fixes in lines for pair in pairwise(fixes) if pair[0].speed_mps)
+    moves = ((a.speed_mps, b.speed_mps, b[0] - a[0], apart_m(a, b)) for a, b in pairs)
+    if (unit_mps := speed_unit_mps(moves, notes)) == 1:
+        return lines
+    return [
+        (name, [fix._replace(speed_mps=fix[4] and fix[4] * unit_mps) for fix in fixes])
+        for name, fixes in lines
+    ]
+
+
 def read_gpx(reading: Reading, text: str, interval_s: float | None) -> None:
     """Tracks that follow one another are one drive, and those that overlap are vehicles."""
     body = text.lstrip()
@@ -112,6 +135,11 @@ def read_gpx(reading: Reading, text: str, interval_s: float | None) -> None:
     if kind != "trkpt":
         reading.notes.append(f"it has no track, so the vehicle follows its {_BY_MERIT[kind]}")
     lines = parser.lines[kind]
+    times_s = [fix[0] for _, fixes in lines for fix in fixes if not isnan(fix[0])]
+    if len(times_s) > 1 and max(times_s) - min(times_s) < _SAME_S:
+        reading.notes.append("its points all have the same time, which is not used")
+        lines = [(name, [Fix(nan, *fix[1:]) for fix in fixes]) for name, fixes in lines]
+    lines = _in_mps(lines, reading.notes)
     timed = [line for line in lines if not all(isnan(fix.unix_s) for fix in line[1])]
     spans_s = [(min(s), max(s)) for _, f in timed if (s := [p[0] for p in f if not isnan(p[0])])]
     order = sorted(range(len(timed)), key=spans_s.__getitem__)

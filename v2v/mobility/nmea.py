@@ -2,24 +2,27 @@
 
 import re
 from collections import Counter
+from datetime import date
 from math import isfinite
 from typing import Any
 
 from v2v.mobility.clocks import DAY_S, unwrap
-from v2v.mobility.fixes import Fix, counted, plausible
+from v2v.mobility.fixes import KNOT_MPS, Fix, counted, plausible
 from v2v.mobility.reading import ONLY, Reading
 
-KNOT_MPS = 1852 / 3600
 _ANY = re.compile(r"^(?!#).{0,200}?\$[A-Z]{5},", re.MULTILINE)
 # Loggers put their own times before and after a sentence. A talker that starts with P is a vendor.
-_USED = re.compile(r"\$(?!P)[A-Z]{2}(?:RMC|GGA|GLL|VTG),[^$*\r\n]{0,200}(\*[0-9A-F]{2})?", re.I)
-_SAMPLE = 200_000
-_BY_MERIT = "RMC", "GGA", "GLL"
+_USED = re.compile(r"\$(?!P)[A-Z]{2}(?:RMC|GGA|GNS|GLL|VTG),[^$*\r\n]{0,200}(\*[0-9A-F]{2})?", re.I)
+_COMMENT = re.compile(r"^#[\t -~]*", re.MULTILINE)
+_SAMPLE, _ENOUGH = 200_000, 10
+_BY_MERIT = "RMC", "GGA", "GNS", "GLL"
+_FAR_MORE = 3  # Times as many fixes, which outweighs merit.
+_HEIGHT_S = 2.0  # How long a height serves for the RMCs after it.
 
 
 def is_nmea(text: str) -> bool:
     sample = text[:_SAMPLE].replace("\r", "\n")
-    return len(_ANY.findall(sample)) > len(sample.split("\n")) / 40
+    return len(_ANY.findall(sample)) > min(_ENOUGH, len(sample.split("\n")) / 40)
 
 
 class _Log:
@@ -28,34 +31,49 @@ class _Log:
         self.days: list[int | None] = []  # Of each RMC.
         self.void: Counter[str] = Counter()
         self._talkers: dict[str, str] = {}
+        self._height: Fix | None = None
+        self._awaiting: set[str] = set()  # The kinds whose last fix has yet to get a VTG.
 
     def add(self, sentence: Any) -> None:
         if (kind := sentence.sentence_type) == "VTG":
             course = _course(sentence.spd_over_grnd_kts, sentence.true_track)
-            for fixes in filter(None, (self.fixes["GGA"], self.fixes["GLL"])):
+            while self._awaiting:
+                fixes = self.fixes[self._awaiting.pop()]
                 fixes[-1] = Fix(*fixes[-1][:4], *course)
             return
-        if not (sentence.gps_qual if kind == "GGA" else sentence.status == "A"):
+        if _is_void(sentence):
             self.void[kind] += 1
+            self._awaiting.discard(kind)
             return
         time, fixes, rmcs = sentence.timestamp, self.fixes[kind], self.fixes["RMC"]
         time_s = time.hour * 3600 + time.minute * 60 + time.second + time.microsecond / 1e6
         if fixes and fixes[-1].unix_s == time_s and self._talkers[kind] != sentence.talker:
             return  # The same fix, from another constellation.
         fix = Fix(time_s, *_place(sentence))
-        if kind == "GGA" and sentence.altitude is not None:
+        if kind in ("GGA", "GNS") and sentence.altitude not in (None, ""):
             # A BSM's elevation is above the ellipsoid, and a GGA's above the geoid.
             height_m = float(sentence.altitude) + float(sentence.geo_sep or 0)
-            fix = fix._replace(elevation_m=plausible(height_m, None, None)[0])
+            self._height = fix = fix._replace(elevation_m=plausible(height_m, None, None)[0])
             if rmcs and rmcs[-1].unix_s == time_s:
                 rmcs[-1] = rmcs[-1]._replace(elevation_m=fix.elevation_m)
-        elif kind == "RMC":
-            heights = [one.elevation_m for one in self.fixes["GGA"][-1:] if one.unix_s == time_s]
-            course = _course(sentence.spd_over_grnd, sentence.true_course)
-            fix = Fix(*fix[:3], heights[0] if heights else None, *course)
-            self.days.append(date.toordinal() if (date := sentence.datestamp) else None)
+        elif self._height and (time_s - self._height.unix_s) % DAY_S <= _HEIGHT_S:
+            fix = fix._replace(elevation_m=self._height.elevation_m)
+        if kind == "RMC":
+            fix = Fix(*fix[:4], *_course(sentence.spd_over_grnd, sentence.true_course))
+            day = sentence.datestamp  # A receiver that does not know it yet may say 000000.
+            self.days.append(day.toordinal() if isinstance(day, date) else None)
+        else:
+            self._awaiting.add(kind)
         self._talkers[kind] = sentence.talker
         fixes.append(fix)
+
+
+def _is_void(sentence: Any) -> bool:
+    if sentence.sentence_type == "GGA":
+        return not sentence.gps_qual
+    if sentence.sentence_type == "GNS":
+        return not sentence.mode_indicator.strip("N")  # It has a letter for each constellation.
+    return bool(sentence.status != "A")
 
 
 def _place(sentence: Any) -> tuple[float, float]:
@@ -73,9 +91,10 @@ def _course(knots: Any, heading_deg: Any) -> tuple[float | None, float | None]:
 
 
 def read_nmea(reading: Reading, text: str) -> None:
-    """One fix for each valid RMC sentence or, if there is none, for each GGA or GLL."""
+    """One fix for each valid RMC sentence or, if there are few, for each GGA, GNS or GLL."""
     import pynmea2
 
+    text = _COMMENT.sub("", text if "\n" in text else text.replace("\r", "\n"))
     log, damaged, first_at = _Log(), 0, 0
     # Where sentences have checksums, one without is cut short.
     sums = [bool(match[1]) for match in _USED.finditer(text, 0, _SAMPLE)]
@@ -88,7 +107,8 @@ def read_nmea(reading: Reading, text: str) -> None:
         except (ValueError, TypeError, AttributeError, OverflowError):
             damaged, first_at = damaged + 1, first_at if damaged else match.start()
     line = text.count("\n", 0, first_at) + 1
-    kind = next((kind for kind in _BY_MERIT if log.fixes[kind]), None)
+    most = max(map(len, log.fixes.values()))
+    kind = next((kind for kind in _BY_MERIT if _FAR_MORE * len(log.fixes[kind]) > most), None)
     if kind is None:
         if log.void:
             advice = "Record again, once the receiver has a view of the sky."
@@ -96,14 +116,15 @@ def read_nmea(reading: Reading, text: str) -> None:
         if damaged:
             problem = "a bad checksum or field, as in each of its RMC and GGA sentences"
             raise reading.error(f"{problem}. Copy the log again, unedited.", line)
-        raise reading.error("has no RMC, GGA or GLL sentence. Set the receiver to send RMC.")
+        raise reading.error("has no RMC, GGA, GNS or GLL sentence. Set the receiver to send RMC.")
     if damaged:
         problem = f"left out {counted(damaged, 'damaged sentence')}, with a bad checksum or field"
         reading.notes.append(f"{problem}, from line {line:,}")
     if log.void[kind]:
         reading.notes.append(f"left out {counted(log.void[kind], 'void sentence')}, with no fix")
     if kind != "RMC":
-        reading.notes.append(f"it has no valid RMC sentence, so its points are those of {kind}")
+        few = f"only {counted(n, 'valid RMC')}" if (n := len(log.days)) else "no valid RMC sentence"
+        reading.notes.append(f"it has {few}, so its points are those of {kind}")
     fixes, days = log.fixes[kind], [day for day in log.days if day]
     times_s = [fix.unix_s for fix in fixes]
     if len(days) == len(fixes):

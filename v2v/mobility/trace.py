@@ -7,16 +7,18 @@ from math import atan2, cos, degrees, hypot, radians, sin
 from statistics import median_low
 
 from v2v import geo
-from v2v.mobility.fixes import MAX_SPEED_MPS, STILL_M, counted, repair
+from v2v.mobility import rough
+from v2v.mobility.fixes import MAX_SPEED_MPS, MOVING_MPS, STANDING_MPS, STILL_M, counted, repair
 from v2v.mobility.fixes import Fix as Fix
 from v2v.model import Motion
 
 _GAP_S = 5.0
 _RAMP_S = 15.0  # From a motorway's speed to rest, this is gentle braking.
 _TURN_S, _JITTER_M = 2.0, 5.0  # It turns to cross a gap, unless that is this short.
-_MOVING_MPS = 2.0  # Below this, a receiver's wandering outweighs the vehicle's moves.
 _ASTRAY_DEG = 30.0
 _SPEED_RATIOS = 0.7, 1.4
+
+_Said = list[float | None]  # For each fix.
 
 
 class Trace:
@@ -32,15 +34,25 @@ class Trace:
         self.distances_m = list(accumulate(lengths_m, initial=0.0))
         spans_s = [max(1e-6, b - a) for a, b in pairwise(self.times_s)]
         paces = [length_m / span_s for length_m, span_s in zip(lengths_m, spans_s, strict=True)]
-        moving = [index for index, pace_mps in enumerate(paces) if pace_mps > _MOVING_MPS]
-        speeds_mps = self._speeds_mps([fix.speed_mps for fix in fixes], paces, spans_s, moving)
-        headings_deg = self._headings_deg([fix.heading_deg for fix in fixes], steps, moving)
+        moving = [index for index, pace_mps in enumerate(paces) if pace_mps > MOVING_MPS]
+        said_mps = self._trusted_speeds_mps([fix.speed_mps for fix in fixes], paces, moving)
+        self.is_rough = rough.is_rough(spans_s, paces, said_mps)
+        around = rough.windows(self.times_s) if self.is_rough else []
+        derived_mps, bearings = _derive(fixes, steps, paces, spans_s, around)
+        said_deg = self._trusted_headings_deg([fix.heading_deg for fix in fixes], bearings, moving)
+        speeds_mps = [
+            min(derived, MAX_SPEED_MPS) if speed is None else speed
+            for speed, derived in zip(said_mps, derived_mps, strict=True)
+        ]
+        headings_deg = _headings_deg(said_deg, bearings, said_mps)
         self.points = [
             Motion(time_s, fix[1], fix[2], fix[3], speed_mps, heading_deg)
             for time_s, fix, speed_mps, heading_deg in zip(
                 self.times_s, fixes, speeds_mps, headings_deg, strict=True
             )
         ]
+        if around:
+            self.points = rough.with_rates(self.points, around)
         wide_s = max(_GAP_S, 3 * median_low(spans_s or [0.0]))
         if gaps := [gap for gap in zip(spans_s, self.times_s, strict=False) if gap[0] > wide_s]:
             longest = "{:,.0f} s, from {:,.0f} s".format(*max(gaps))
@@ -49,30 +61,16 @@ class Trace:
                 + longest
             )
 
-    def _speeds_mps(
-        self, said: list[float | None], paces: list[float], spans_s: list[float], moving: list[int]
-    ) -> list[float]:
-        """As reported, or else from the moves on each side, of which the briefer counts more."""
-        if not paces:
-            return [said[0] or 0.0]
+    def _trusted_speeds_mps(self, said: _Said, paces: list[float], moving: list[int]) -> _Said:
         ratios = [speed / paces[at] for at in moving if (speed := said[at]) is not None]
         if ratios and not any(said):
             self.notes.append("its speeds are all 0 though it moves, so they are derived")
-            said = [None] * len(said)
-        elif ratios and not _SPEED_RATIOS[0] < (ratio := median_low(ratios)) < _SPEED_RATIOS[1]:
+            return [None] * len(said)
+        if ratios and not _SPEED_RATIOS[0] < (ratio := median_low(ratios)) < _SPEED_RATIOS[1]:
             self.notes.append(f"its speeds are {ratio:.2g} times what its moves imply")
-        sides = pairwise(zip(paces, spans_s, strict=True))
-        between = ((a * b_s + b * a_s) / (a_s + b_s) for (a, a_s), (b, b_s) in sides)
-        return [
-            min(derived, MAX_SPEED_MPS) if speed is None else speed
-            for speed, derived in zip(said, [paces[0], *between, paces[-1]], strict=True)
-        ]
+        return said
 
-    def _headings_deg(
-        self, said: list[float | None], steps: list[tuple[float, float]], moving: list[int]
-    ) -> list[float]:
-        """As reported, or else towards the next fix. A standing vehicle keeps its heading."""
-        bearings = [degrees(atan2(*step)) if hypot(*step) > STILL_M else None for step in steps]
+    def _trusted_headings_deg(self, said: _Said, bearings: _Said, moving: list[int]) -> _Said:
         errors_deg = [
             abs(geo.wrap(heading - bearing))
             for at in moving
@@ -80,12 +78,45 @@ class Trace:
         ]
         if errors_deg and not any(said) and max(errors_deg) > _ASTRAY_DEG:
             self.notes.append("its headings are all 0 wherever it goes, so they are derived")
-            said = [None] * len(said)
-        elif errors_deg and (error_deg := median_low(errors_deg)) > _ASTRAY_DEG:
+            return [None] * len(said)
+        if errors_deg and (error_deg := median_low(errors_deg)) > _ASTRAY_DEG:
             self.notes.append(f"its headings are {error_deg:.0f} degrees off the way that it moves")
-        known = [b if a is None else a for a, b in zip(said, [*bearings, None], strict=True)]
-        latest = next((heading for heading in known if heading is not None), 0.0)
-        return [(latest := latest if heading is None else heading) % 360 for heading in known]
+        return said
+
+
+def _derive(
+    fixes: Sequence[Fix],
+    steps: list[tuple[float, float]],
+    paces: list[float],
+    spans_s: list[float],
+    around: Sequence[rough.Window],
+) -> tuple[list[float], _Said]:
+    """Speeds from the moves on each side, the briefer counting more, and bearings of the next fix.
+
+    Where a fix has others in a window around it, both are those of the move across the window.
+    """
+    sides = pairwise(zip(paces, spans_s, strict=True))
+    between = ((a * b_s + b * a_s) / (a_s + b_s) for (a, a_s), (b, b_s) in sides)
+    speeds_mps = [paces[0], *between, paces[-1]] if paces else [0.0]
+    bearings = [degrees(atan2(*step)) if hypot(*step) > STILL_M else None for step in steps]
+    bearings.append(None)
+    for index, (first, last) in enumerate(around):
+        a, b = fixes[first], fixes[last]
+        if a[0] < b[0]:
+            move = geo.between(a[1], a[2], b[1], b[2])
+            speeds_mps[index] = speed_mps = hypot(*move) / (b[0] - a[0])
+            bearings[index] = degrees(atan2(*move)) if speed_mps >= STANDING_MPS else None
+    return speeds_mps, bearings
+
+
+def _headings_deg(said: _Said, bearings: _Said, said_mps: _Said) -> list[float]:
+    """A standing vehicle keeps its heading, however its fixes wander."""
+    known = [
+        bearing if heading is None and (speed is None or speed >= STANDING_MPS) else heading
+        for heading, bearing, speed in zip(said, bearings, said_mps, strict=True)
+    ]
+    latest = next((heading for heading in (*known, *bearings) if heading is not None), 0.0)
+    return [(latest := latest if heading is None else heading) % 360 for heading in known]
 
 
 def blend(a: Motion, b: Motion, share: float) -> Motion:
@@ -160,6 +191,8 @@ class TracePath:
             else:
                 share = (time_s - a.time_s) / (b.time_s - a.time_s)
                 leader = blend(a, b, share)
+                if trace.is_rough:
+                    leader = leader._replace(accel_mps2=a.accel_mps2, yaw_rate_dps=a.yaw_rate_dps)
             distance_m = start_m + (end_m - start_m) * share
         return self._follow(leader, distance_m - self._behind_m) if self._behind_m else leader
 

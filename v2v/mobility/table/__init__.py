@@ -7,15 +7,13 @@ from math import hypot, isnan, nan
 from statistics import median_low
 
 from v2v import geo
-from v2v.mobility.fixes import Fix, plausible
+from v2v.mobility.fixes import MOVING_MPS, Fix, counted, plausible, speed_unit_mps
 from v2v.mobility.reading import DEGREES, METRES, ONLY, SCREEN, Hints, Reading
 from v2v.mobility.table import layout, names, times
 from v2v.mobility.table.columns import Columns, choose
 from v2v.text import uncell
 
 ROW_INTERVAL_S = 0.1  # V2Verifier's.
-_SPEED_UNITS = {"km/h": "kmh", "mph": "mph", "knots": "knots"}
-_MOVING_MPS = 2.0
 _HOW = {
     DEGREES: "degrees",
     METRES: "metres east and north of the origin",
@@ -110,6 +108,12 @@ class _Table:
         rows = defaultdict(list)
         for row, name in enumerate(column.cells):
             rows[uncell(name)[:200]].append(row)
+        if len(rows) > 1 and (lone := [one[0] for one in rows.values() if len(one) == 1]):
+            name, line = column.cells[lone[0]][:40], column.lines[lone[0]]
+            self._reading.notes.append(
+                f"{counted(len(lone), 'vehicle')} had only one row, such as `{name}` on line "
+                f"{line:,}, which may be misspelt"
+            )
         return rows
 
     def _check_places(self, north: str, east: str) -> None:
@@ -163,7 +167,7 @@ class _Table:
         spans_s = [
             2 * length_m / both_mps
             for b, a, length_m in (self._moves if speeds else ())
-            if (both_mps := (speeds[a] or 0) + (speeds[b] or 0)) > 2 * _MOVING_MPS
+            if (both_mps := (speeds[a] or 0) + (speeds[b] or 0)) > 2 * MOVING_MPS
         ]
         implied_s = median_low(spans_s or [0.0])
         return float(f"{implied_s:.2g}") if implied_s > 4 * ROW_INTERVAL_S else ROW_INTERVAL_S
@@ -173,14 +177,6 @@ class _Table:
         speeds = self.measures("speed")
         if not any(speeds) or self._columns["speed"].unit or not self._reading.has_times:
             return speeds
-        ratios = [
-            (before + after) / 2 * span_s / length_m
-            for b, a, length_m in self._moves
-            if (before := speeds[a]) and (after := speeds[b])
-            if length_m > _MOVING_MPS * (span_s := abs(times_s[b] - times_s[a])) > 0
-        ]
-        for name, unit in _SPEED_UNITS.items() if ratios else ():
-            if abs(median_low(ratios) * (factor := names.UNITS["speed"][unit]) - 1) < 0.065:
-                self._reading.notes.append(f"its speeds are read as {name}, as its moves imply")
-                return [None if speed is None else speed * factor for speed in speeds]
-        return speeds
+        moves = ((speeds[a], speeds[b], abs(times_s[b] - times_s[a]), m) for b, a, m in self._moves)
+        unit_mps = speed_unit_mps(moves, self._reading.notes)
+        return [None if speed is None else speed * unit_mps for speed in speeds]

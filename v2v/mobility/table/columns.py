@@ -1,6 +1,6 @@
 """The columns of a table that a trace needs, with only the rows that have a position."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import compress
 
 from v2v.mobility import printing
@@ -42,20 +42,27 @@ def _named(sheet: Sheet) -> Columns:
     for quantity, (index, name) in found.items():
         if meanings.count(name) > 1 and quantity in ("lat", "lon", "x", "y"):
             raise reading.error(f"two columns are named `{titles[index][:40]}`. Remove one.")
-    clock = names.clock(titles)
+    clock = names.spread(titles, names.CLOCK)
     if "time" in found and found["time"][0] not in clock:
         clock = []
-    lines, cells = sheet.read([index for index, _ in found.values()] + clock)
-    if clock:
-        parts = zip(*(cells[index] for index in clock), strict=True)
-        cells[clock[-1]] = ["" if any(map(is_blank, one)) else ":".join(one) for one in parts]
-        found["time"] = clock[-1], names.Name("time")
+    calendar = names.spread(titles, names.CALENDAR) if clock or "time" in found else []
+    lines, cells = sheet.read([index for index, _ in found.values()] + clock + calendar)
+    for quantity, indices, join in (("time", clock, ":".join), ("date", calendar, _date)):
+        if indices:
+            parts = zip(*(cells[index] for index in indices), strict=True)
+            cells[indices[-1]] = ["" if any(map(is_blank, one)) else join(one) for one in parts]
+            found[quantity] = indices[-1], names.Name(quantity)
     reading.keeps_times = ",".join(titles) == printing.HEADER
     _note_unused(reading, dict(enumerate(f"`{one[:30]}`" * bool(one) for one in titles)), cells)
     return {
         quantity: Column(reading, f"`{titles[index][:40]}`", cells[index], lines, name.unit)
         for quantity, (index, name) in found.items()
     }
+
+
+def _date(parts: Sequence[str]) -> str:
+    year, month, day = parts
+    return f"{'20' * (len(year) == 2)}{year}-{month:0>2}-{day:0>2}"
 
 
 def _unnamed(sheet: Sheet) -> Columns:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from math import degrees
 from typing import NamedTuple
 
-from v2v.mobility.nmea import KNOT_MPS
+from v2v.mobility.fixes import KNOT_MPS
 
 # The likelier name comes first, and wins where a file has several.
 _NAMES = {
@@ -27,7 +27,8 @@ _NAMES = {
     "north-south": "ns latdir",
     "east-west": "ew londir",
 }
-_CLOCK = "hour hours hr hh", "minute minutes min mm", "second seconds sec secs ss"
+CLOCK = "hour hours hr hh", "minute minutes min mm", "second seconds sec secs ss"
+CALENDAR = "year yr yyyy yy", "month mon mo", "day dd"
 _MEANINGS = {
     name: (quantity, rank)
     for quantity, names in _NAMES.items()
@@ -109,10 +110,10 @@ def meaning(text: str) -> Name | None:
     return Name("speed", unit, 99) if unit in ("kmh", "kph", "mph", "knots") else None
 
 
-def clock(cells: Sequence[str]) -> list[int]:
-    """The columns of hours, minutes and seconds, if there are all three."""
+def spread(cells: Sequence[str], whole: Sequence[str]) -> list[int]:
+    """The columns of a `CLOCK` or of a `CALENDAR`, if there are all three."""
     spelt = ["".join(words(cell[:100])) for cell in cells]
-    found = [[at for at, name in enumerate(spelt) if name in part.split()] for part in _CLOCK]
+    found = [[at for at, name in enumerate(spelt) if name in part.split()] for part in whole]
     return [one[0] for one in found] if all(found) else []
 
 

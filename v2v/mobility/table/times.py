@@ -23,6 +23,7 @@ _COMPACT = re.compile(r"((?:19|20)\d{6})[T_ -]?(\d\d)(\d\d)(\d\d(?:\.\d+)?)(Z?)"
 _DAYS = re.compile(r"(\d{1,5}) days?,?")
 # Unix time is told from the size of the numbers.
 _UNIX = (1e17, 1e-9), (1e14, 1e-6), (1e11, 1e-3), (1e8, 1.0)
+_ROUNDED = re.compile(r"\d(?:[.,]\d{1,6})?E\+?(?:0?9|1\d)", re.IGNORECASE)
 _SERIAL_DAYS, _SERIAL_STEP = 80_000, 0.005
 _FAST_STEPS_S = 0.001, 0.002, 0.0025, 0.004, 0.005  # Of loggers at 200 Hz to 1 kHz.
 _SUMMER = re.compile(r"\b(?:[CEMW]EST|BST|(?:[ACEMP]|A[CEK]|NZ)DT)\b")
@@ -56,6 +57,9 @@ def _counted(column: Column, pace_mps: Pace) -> list[float]:
     size, step = abs(median_low(numbers)), _usual_step(numbers)
     if (largest := max(numbers, key=abs)) > 1e20 or largest < -1e20:
         raise column.error(numbers.index(largest), f"is not a time. {_EXAMPLES}")
+    if len(numbers) > 1 and all(map(_ROUNDED.fullmatch, column.cells)):
+        advice = "Use the logger's own file, or format the column as whole numbers before saving."
+        raise column.error(0, f"has lost its last digits, as a spreadsheet rounds them. {advice}")
     unit_s = UNITS["time"].get(column.unit) or next((s for low, s in _UNIX if size > low), None)
     # A spreadsheet counts days, in steps far finer than any logger's seconds.
     is_fine = 0 < step < _SERIAL_STEP and round(step, 8) not in _FAST_STEPS_S
