@@ -56,3 +56,15 @@ def test_times_that_a_spreadsheet_rounded_are_refused(tmp_path):
 def test_a_vehicle_with_one_row_is_pointed_out(tmp_path):
     text = table("vehicle,t,lat,lon", lambda p: ["VAN" if p.s == 3 else "van", p.s, p.lat, p.lon])
     assert "`VAN` on line 5, which may be misspelt" in shown(tmp_path / "a.csv", text).notes
+
+
+@pytest.mark.parametrize("steps", [[0] * 50 + [1, 2], [n / 100 for n in range(50)]])
+def test_pixels_that_barely_move_are_not_degrees(tmp_path, steps):
+    text = "".join(f"{25.25 + step:.2f},52.25\n" for step in steps)
+    assert "screen coordinates" in shown(tmp_path / "coords", text).notes
+
+
+def test_v2verifiers_columns_may_hold_km_per_h(tmp_path):
+    points = drive(step_s=0.1)
+    text = table("", lambda p: [p.lat, p.lon, p.ele, p.speed * 3.6, p.heading], points)
+    assert_is(shown(tmp_path / "a.csv", text).rows, points)

@@ -134,6 +134,19 @@ def test_a_folder_without_a_configuration_is_refused(tmp_path):
         load(str(tmp_path))
 
 
+def test_the_key_at_fault_is_named(lab):
+    text = (config := lab.init()).read_text()
+    (lab.path / "coords/own").unlink()
+    with pytest.raises(InputError, match=r"line 6: localConfig\.tracefile: there is no coords/own"):
+        load(str(config))
+    with pytest.raises(InputError, match="Is `remoteConfg` meant"):
+        load(str(lab.write("init.yml", text.replace("remoteConfig", "remoteConfg"))))
+
+
+def test_a_count_may_have_an_exponent(lab):
+    assert load(str(lab.config(messages="2e1"))).fleet.duration_s == 2
+
+
 def test_too_few_traces_are_refused(lab):
     with pytest.raises(InputError, match="4 vehicles need a file each, and this lists 3"):
         load(str(lab.init(vehicles=4)))

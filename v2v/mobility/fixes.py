@@ -52,7 +52,9 @@ def plausible(
 
 
 def speed_unit_mps(
-    moves: Iterable[tuple[float | None, float | None, float, float]], notes: list[str]
+    moves: Iterable[tuple[float | None, float | None, float, float]],
+    notes: list[str],
+    timed: bool = True,
 ) -> float:
     """The unit that speeds are in, from each move's two speeds, its time and its length."""
     ratios = [
@@ -61,7 +63,8 @@ def speed_unit_mps(
         if before and after and length_m > MOVING_MPS * span_s > 0
     ]
     for name, unit_mps in _SPEED_UNITS.items() if ratios else ():
-        if abs(median_low(ratios) * unit_mps - 1) < 0.065:
+        # Without times, what looks like mph or knots may as well be m/s at 20 Hz.
+        if abs(median_low(ratios) * unit_mps - 1) < 0.065 and (timed or name == "km/h"):
             notes.append(f"its speeds are read as {name}, as its moves imply")
             return unit_mps
     return 1.0

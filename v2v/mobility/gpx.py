@@ -54,6 +54,8 @@ class _Parser:
         tag = tag.rpartition(":")[2]
         if not self._open and tag != "gpx":
             advice = "Convert it, as with GPSBabel."
+            if tag == "fcd-export":
+                advice = "Save SUMO's data as a file, and name that in a fleet."
             raise self._error(f"<{tag[:40]}> is not GPX. {advice}")
         if len(self._open) > _MAX_DEPTH:
             raise self._error(f"nested over {_MAX_DEPTH} levels deep. Export it again.")

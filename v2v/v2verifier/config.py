@@ -12,6 +12,7 @@ Keys = tuple[str | int, ...]
 
 _NAMES = "init.yml", "config.json"
 _SECTIONS = {"remoteconfig", "localconfig", "scenario"}
+_NUMBER = re.compile(r"[0-9]+(\.[0-9]*)?([eE]\+?[0-9]+)?")
 
 
 def is_file(path: Path) -> bool:
@@ -55,6 +56,8 @@ class Config:
     def take(self, name: str, needed: bool = False) -> Any:
         self._asked.add(keys := _keys(name))
         if (value := self._at(keys)) is None and needed:
+            while len(keys) > 1 and self._at(keys[:-1]) is None:  # Its section may be misspelt.
+                keys = keys[:-1]
             others = [key for key in self._group(keys[:-1]) if (*keys[:-1], key) not in self._asked]
             close = difflib.get_close_matches(str(keys[-1]), others, 1, 0.8)
             advice = (
@@ -83,11 +86,11 @@ class Config:
     def count(self, name: str, least: int, most: int, default: int | None = None) -> int:
         if (value := self.take(name, needed=default is None)) is None:
             return default or 0
-        whole = re.fullmatch(r"\s*([0-9]{1,12})(\.0*)?\s*", str(value))
-        if not (whole and least <= int(whole[1]) <= most):
+        spelt = isinstance(value, str) and _NUMBER.fullmatch(value.strip())
+        if not (spelt and (number := float(value)).is_integer() and least <= number <= most):
             shown = f"`{value[:60]}`" if isinstance(value, str) else "this"
             raise self.error(name, f"{shown} should be a whole number from {least} to {most:,}.")
-        return int(whole[1])
+        return int(number)
 
     def error(self, name: str, problem: str) -> InputError:
         return InputError(f"{self._place(_keys(name))}: {name}: {problem}")

@@ -53,7 +53,9 @@ def _from_init(config: Config) -> Conversion:
     names, spare = names[:count], names[count:]
     own = config.word("localConfig.tracefile") or config.word("local.tracefile")
     # 2.0 never opens the local vehicle's trace, and ships without it.
-    _require(config, key, [*names, own] if own and first else names, [*spare, own or ""])
+    needed = [*names, own] if own and first else names
+    at_fault = key if _absent(config, names) else "localConfig.tracefile"
+    _require(config, at_fault, needed, [*spare, own or ""])
     if own and not is_file(config.file(own)):
         done.notes.append(f"The local vehicle's trace, {own}, is not there.")
         own = None
@@ -132,13 +134,14 @@ def _summary(done: Conversion, config: Config, count: int, how: str) -> str:
     return f"{read_as}, and asks for {who} to send with {done.scheme} at 10 Hz, {how}."
 
 
-def _require(config: Config, key: str, needed: list[str], others: list[str]) -> None:
-    def absent(names: list[str]) -> list[str]:
-        return [n[:200] for n in dict.fromkeys(names) if n and not is_file(config.file(n))]
+def _absent(config: Config, names: list[str]) -> list[str]:
+    return [n[:200] for n in dict.fromkeys(names) if n and not is_file(config.file(n))]
 
-    if missing := absent(needed):
+
+def _require(config: Config, key: str, needed: list[str], others: list[str]) -> None:
+    if missing := _absent(config, needed):
         problem = f"there is no {listed(missing)} in {config.path.absolute().parent}"
-        more = absent([name for name in others if name not in needed])
+        more = _absent(config, [name for name in others if name not in needed])
         also = f" Also absent, but not needed: {listed(more)}." if more else ""
         raise config.error(key, f"{problem}. Copy your traces there, or name others.{also}")
 

@@ -153,7 +153,7 @@ class _Table:
         reading.notes.append(f"it has no times, so its rows are {interval_s:g} s apart")
         reading.if_too_fast = (
             f"It has no times, so its rows are taken to be {interval_s:g} s apart. Add a column "
-            "named time, or set `trace_interval_s` (`--interval-s` for `v2v trace`)."
+            "named time, or set a fleet's `trace_interval_s` (`--interval-s` for `v2v trace`)."
         )
         times_s = [nan] * len(self.places)
         for rows in self.rows.values():
@@ -175,8 +175,8 @@ class _Table:
     def speeds_mps(self, times_s: Sequence[float]) -> list[float | None]:
         """Where no unit is given, the positions show it."""
         speeds = self.measures("speed")
-        if not any(speeds) or self._columns["speed"].unit or not self._reading.has_times:
+        if not any(speeds) or self._columns["speed"].unit:
             return speeds
         moves = ((speeds[a], speeds[b], abs(times_s[b] - times_s[a]), m) for b, a, m in self._moves)
-        unit_mps = speed_unit_mps(moves, self._reading.notes)
+        unit_mps = speed_unit_mps(moves, self._reading.notes, self._reading.has_times)
         return [None if speed is None else speed * unit_mps for speed in speeds]

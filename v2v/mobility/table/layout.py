@@ -116,7 +116,9 @@ def recognise(
         is_screen = not timed and column.title.lower() in ("`x`", "column 1")
         return SCREEN if is_screen and max(a, b) < _MAX_PIXELS else METRES
     on_earth = a <= 90 and b <= 180
-    if step:
+    if min(values) >= 0 and not _decimals(values, 3) and len(set(places)) > 1:
+        is_pixels = True  # In degrees, its least move would be a kilometre.
+    elif step:
         is_pixels = step >= (_COARSE_STEP if on_earth or not _decimals(values, 3) else 0.2)
     else:
         is_pixels = min(values) >= 0 and not _decimals(values, 2 if on_earth else 3)
