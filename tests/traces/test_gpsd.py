@@ -75,6 +75,10 @@ def test_a_standing_receiver_keeps_its_heading_as_it_wanders():
     assert [fix.heading_deg for fix in fixes] == [45] * 3
 
 
+def test_a_report_at_0_0_is_no_fix():
+    assert Reports().read(tpv(1e9, 0, lat=0, lon=0), 0, 1e9) is None
+
+
 def test_what_a_report_lacks_is_derived_and_a_wrong_clock_does_no_harm():
     for lag_s, age_s in ((0.2, 0.2), (1e8, 0.0)):
         reports = Reports()

@@ -75,7 +75,7 @@ class Reports:
         if report.mode < _FIX_2D:
             was_known, self._recent = bool(self._recent), deque()
             return nowhere(now_s) if was_known else None
-        if report.lat is None or report.lon is None:
+        if report.lat is None or report.lon is None or report.lat == report.lon == 0:
             return None
         if abs(report.lat) > 90 or abs(report.lon) > 180:
             self.damaged += 1
