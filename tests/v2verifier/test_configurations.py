@@ -147,6 +147,10 @@ def test_a_count_may_have_an_exponent(lab):
     assert load(str(lab.config(messages="2e1"))).fleet.duration_s == 2
 
 
+def test_what_holds_for_several_traces_is_said_once(lab):
+    assert "Each of own, east and south: it has no times" in said(load(str(lab.init())))
+
+
 def test_too_few_traces_are_refused(lab):
     with pytest.raises(InputError, match="4 vehicles need a file each, and this lists 3"):
         load(str(lab.init(vehicles=4)))

@@ -74,7 +74,7 @@ def _driven(file: Path, coordinates: str | None, interval_s: float | None) -> It
     reading = read(file, coordinates, interval_s)
     traces = reading.traces(DEFAULT_ORIGIN)
     for note in reading.remarks(traces):
-        _note(note)
+        _note(f"{file.name}: {note}.")
     if reading.coordinates != DEGREES:
         _note(
             f"Here the origin is the default, {DEFAULT_ORIGIN}. --coordinates reads it otherwise."

@@ -12,6 +12,7 @@ from v2v.mobility.live import LivePath, gpsd_address
 from v2v.mobility.reading import DEGREES, Place
 from v2v.mobility.trace import Trace, TracePath
 from v2v.text import choose_from, printable
+from v2v.v2verifier.words import listed
 
 _Source = tuple[str, str | None, float | None]
 
@@ -37,9 +38,13 @@ class Drives:
     def place(self, origin: Place) -> None:
         """Files in a projection's metres share a frame too: the first one's."""
         far = next((one.first for one in self._readings.values() if one.is_far), None)
+        files: dict[str, list[str]] = {}  # By what is said of them.
         for source, reading in self._readings.items():
             self._traces[source] = traces = reading.traces(origin, far)
-            self.notes += reading.remarks(traces)
+            for note in reading.remarks(traces):
+                files.setdefault(note, []).append(reading.path.name)
+        for note, names in files.items():
+            self.notes.append(f"{'Each of ' * (len(names) > 1)}{listed(names)}: {note}.")
 
     def _check_live(self, index: int) -> None:
         fleet, keys = self._fleet, ("vehicles", index, "trace")

@@ -43,7 +43,7 @@ def read_trace(path: Path) -> Trace:
     reading = read(path)
     traces = reading.traces(DEFAULT_ORIGIN)
     trace = next(iter(traces.values()))
-    trace.notes = reading.remarks(traces)
+    trace.notes = [f"{path.name}: {note}." for note in reading.remarks(traces)]
     return trace
 
 

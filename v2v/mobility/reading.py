@@ -97,4 +97,4 @@ class Reading:
         ]
         if len(notes) > _MAX_NOTES:
             notes[_MAX_NOTES:] = [f"{len(notes) - _MAX_NOTES:,} more such notes are left out"]
-        return [f"{self.path.name}: {note}." for note in self.notes + notes]
+        return self.notes + notes
