@@ -26,7 +26,7 @@ def soak(
         typer.Argument(metavar="[TRIAL]...", help=f"Of {', '.join(_TRIALS)}.", show_default="all"),
     ] = None,
     quick: Annotated[
-        bool, typer.Option("--quick", help="Every trial, briefly: about a minute in all.")
+        bool, typer.Option("--quick", help="Every trial, briefly: about two minutes in all.")
     ] = False,
     seconds: Annotated[
         int | None,
