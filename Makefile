@@ -14,7 +14,7 @@ test: setup
 	tools/run-tests
 
 manual: setup
-	.venv/bin/pytest -p no:cacheprovider -m "manual and not live"
+	.venv/bin/pytest -p no:cacheprovider -m "manual and not live" tests/docs
 
 lint: setup
 	.venv/bin/ruff check .

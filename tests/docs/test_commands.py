@@ -22,18 +22,21 @@ BRIEF = "--set=duration_s=0.3 --set=warmup_s=0"
 ONCE = f"{BRIEF} --set=repetitions=1"
 SHORTER = {
     r"v2v \w+ group-leader": "--set=duration_s=2",
-    r"v2v run city": BRIEF,
+    r"v2v run city": f"{BRIEF} --set=traffic.density_per_km2=20",
     r"v2v compare": f"{BRIEF} --set=link.kind=sim",
     r"v2v (local|remote) lab": "--set=duration_s=3",
     r"v2v (run|local|remote) ": "--set=duration_s=1",
     r"v2v sweep capacity": f"{ONCE} --set='grid={{traffic.vehicles: [9, 20]}}'",
+    r"v2v sweep city": f"{ONCE} --set=traffic.density_per_km2=20",
     r"v2v sweep ": ONCE,
     r"v2v bench phy": "--only=offset --frames=20",
-    r"v2v bench channel --only curves": "--frames=100",
     r"v2v bench channel": "--only=ns3 --stations=10",
     r"v2v bench schemes": "--rounds=5 --messages=2",
     r"v2v bench curves": "--rounds=2 --iterations=2",
     r"v2v bench report": "--rows=4000",
+    r"v2v bench procedures": "--iterations=30",
+    r"v2v bench split": "--messages=20",
+    r"v2v reproduce hash-chain": "--only=overhead",
     r"v2v reproduce avod --only": "--quick",
 }
 # These wait for others, and say so.
@@ -46,6 +49,7 @@ NOT_RUN = {
     r"make |\.ci/run": "CI itself runs it",
     r"pip install|pytest |.*ed25519|v2v reproduce --quick": "tools/check-install runs it",
     r".*cargo run": "it is a second optimised build; `make lint` compiles it",
+    r"v2v bench channel --only curves": "it remakes a source file; tests/channel remakes one curve",
     r"dask |.*--scheduler": "it needs other hosts; tests/sweep has a scheduler on loopback",
     r".*gr-ieee802-11": "no package index carries it",
     r".*/dev/tty": "it needs a serial port; tests/hecc has pseudo-terminals",
@@ -73,6 +77,7 @@ def start(host, command, options):
 def test_the_commands_work(page, host, other, tmp_path):
     for folder in ("config", "experiments", "flowgraphs", "hw"):
         (tmp_path / folder).symlink_to(ROOT / folder)
+    (tmp_path / "fleet.yaml").unlink()  # The host's own.
     for name, content in files(page):
         (tmp_path / name).write_text(content)
     for one in (host, other):
