@@ -8,6 +8,7 @@ from typing import Any
 from v2v import udp
 from v2v.clock import Reading
 from v2v.drivers import attackers, gpsd
+from v2v.drivers.addresses import REMOTE, Addresses
 from v2v.drivers.clock_log import STEP_NS, ClockLog
 from v2v.drivers.equip import Equipment, check_export, equip
 from v2v.drivers.messages import Clock, Go, Knock, Order, Ready, Record
@@ -23,12 +24,7 @@ from v2v.log.recorder import Recorder
 from v2v.model import MS, NEVER, SECOND
 from v2v.scenario import Kit
 
-# Where parts that are started one by one find each other, unless the fleet says otherwise.
-RADIO_ADDRESS = "127.0.0.1:52001"
-LOCAL_ADDRESS = "127.0.0.1:52002"
-
 _REMOTES_PER_PROCESS = 25
-_REMOTE = "remote process {}"
 _POLL_S = 0.05
 _OPENING_S = 180.0  # UHD may load an FPGA image, or calibrate an N310.
 _LEAD_NS = 250 * MS  # From `Go` to the start, plus a millisecond for each vehicle.
@@ -52,25 +48,9 @@ class LiveRun:
         self._reports = Reports()
         self._positions = gpsd.Positions(self.members)
 
-        # A command whose frames stay within it takes free ports, so that two can share a host.
         link = plan.fleet.link
         self._has_radio = "radio" in request.parts and link.has_radio
-        closed = request.whole or bool(self._has_radio and link.kind == "usrp" and self.members)
-        self._radio = udp.split_address(link.radio_address or (":0" if closed else RADIO_ADDRESS))
-        host, port = udp.split_address(link.local_address or (":0" if closed else LOCAL_ADDRESS))
-        self._locals = {
-            member.name: (host, port and port + index)
-            for index, member in enumerate(plan.listeners)
-            if not closed or member in self.members
-        }
-        self._ears = attackers.ears(plan, self.members, (host, port), closed)
-        # Other commands cannot know how many processes the remote vehicles have, so if those take
-        # part in a service they have one, at the port after the attackers'.
-        self._served: dict[str, udp.Address] = {}
-        self._one_remote = not closed and any(m.services and not m.listens for m in plan.members)
-        if self._one_remote and host.startswith("127.") and port:
-            taken = len(plan.listeners) + sum(member.overhears for member in plan.members)
-            self._served[_REMOTE.format(1)] = host, port + taken
+        self._addresses = Addresses(plan, request, self.members, self._has_radio)
         self._check_for_radio()
         self._is_host = bool(self.members) and not request.whole  # One of a trial's.
         self._reference = open_reference(link.clock if self._is_host else None)
@@ -79,14 +59,10 @@ class LiveRun:
     def _check_for_radio(self) -> None:
         expected = self._plan.fleet.link.kind == "usrp" and not self._has_radio
         sends = any(member.transmits for member in self.members)
-        if (
-            expected
-            and sends
-            and self._radio[0].startswith("127.")
-            and not udp.is_taken(self._radio)
-        ):
+        radio = self._addresses.radio
+        if expected and sends and radio[0].startswith("127.") and not udp.is_taken(radio):
             raise InputError(
-                f"no radio listens at {udp.join_address(self._radio)}. Add --transmit to send "
+                f"no radio listens at {udp.join_address(radio)}. Add --transmit to send "
                 "through this host's USRP, or start `v2v radio --transmit` first."
             )
 
@@ -105,30 +81,32 @@ class LiveRun:
         """Start the processes and wait until they are ready. Returns facts for the manifest."""
         self._positions.open(self._watch)
         self._watch.status("Starting processes")
+        addresses = self._addresses
         if self._has_radio:
-            settings = self._request.radio(self._plan, self._radio)
+            settings = self._request.radio(self._plan, addresses.radio)
             self._processes.append(Process("radio", "radio", (settings, self._request.record_iq)))
             if settings.usrp or settings.flowgraph:
                 self._processes[0].patience_s = _OPENING_S
         for kit in kits:
             if kit.member.listens:
-                process = Process("local", kit.member.name, ([kit], self._locals[kit.member.name]))
+                name = kit.member.name
+                process = Process("local", name, ([kit], addresses.locals[name]))
                 self._processes.append(process)
                 self._reports.listeners[process] = 0
                 if kit.member.transmits:
                     self._reports.senders[process] = 0
         remotes = [kit for kit in kits if not (kit.member.listens or kit.member.assault)]
         count = min(math.ceil(len(remotes) / _REMOTES_PER_PROCESS), len(os.sched_getaffinity(0)))
-        count = min(count, 1) if self._one_remote else count
+        count = min(count, 1) if addresses.one_remote else count
         for index in range(count):
-            name, share = _REMOTE.format(index + 1), remotes[index::count]
+            name, share = REMOTE.format(index + 1), remotes[index::count]
             serves = any(kit.member.services for kit in share)
-            address = self._served.get(name, udp.ANY_PORT) if serves else None
+            address = addresses.served.get(name, udp.ANY_PORT) if serves else None
             process = Process("remote", name, (share, address))
             self._processes.append(process)
             self._reports.senders[process] = 0
         for name, together in attackers.by_process(kits).items():
-            process = Process(attackers.ROLE, name, (together, self._ears.get(name)))
+            process = Process(attackers.ROLE, name, (together, addresses.ears.get(name)))
             self._processes.append(process)
             self._reports.senders[process] = 0
 
@@ -145,9 +123,7 @@ class LiveRun:
 
     def _start_radio(self, radio: Process) -> None:
         radio.patience_s = SILENCE_S
-        radio.send(
-            (self.clock, [*self._locals.values(), *self._ears.values(), *self._served.values()])
-        )
+        radio.send((self.clock, self._addresses.from_radio()))
         # If UHD cannot make a stream, it only logs that, and the graph waits for ever.
         while not list(Processes([radio]).poll(_POLL_S)):
             if self._watch.interrupted:
@@ -173,27 +149,19 @@ class LiveRun:
                 self._take_radio(ready)
                 gps = ready.gps
             elif ready.address:
-                known = {"local": self._locals, "remote": self._served}.get(
-                    process.role, self._ears
-                )
-                known[process.name] = ready.address
+                self._addresses.bound(process.role, process.name, ready.address)
         if self._request.flowgraph:
             facts["flowgraph"] = self._request.flowgraph.name
         if self._is_host:
             facts["clock"] = self._reference.facts
             if link.clock and link.clock.source == "gps":
                 self._adopt(gps)
-        addresses: dict[str, Any] = {
-            "locals": {name: udp.join_address(address) for name, address in self._locals.items()}
-        }
-        if link.has_radio:
-            addresses["radio"] = udp.join_address(self._radio)
         processes = [{"role": p.role, "name": p.name, "pid": p.pid} for p in self._processes]
-        return facts | {"addresses": addresses, "processes": processes}
+        return facts | {"addresses": self._addresses.facts(), "processes": processes}
 
     def _take_radio(self, ready: Ready) -> None:
         if ready.address:
-            self._radio = ready.address
+            self._addresses.radio = ready.address
         elif self._reports.senders:
             problem = "it has no `Frames from Vehicles` block, so nothing could be sent"
             raise InputError(f"{self._request.flowgraph}: {problem}. Add one.")
@@ -231,15 +199,10 @@ class LiveRun:
     def run(self, recorder: Recorder, start_ns: int) -> None:
         """Even after a failure, the processes that survive are heard out."""
         fleet = self._plan.fleet
-        onward = [self._radio] if fleet.link.has_radio else list(self._locals.values())
-        # One host's radio cannot hear itself, so others there get its vehicles' frames direct.
-        if not fleet.link.has_radio or (fleet.link.kind == "usrp" and not self._request.whole):
-            onward += self._served.values()
-        ears = [] if fleet.link.has_radio and self._request.whole else list(self._ears.values())
         fixes = self._positions.start(recorder, self.clock, start_ns)
         for process in self._reports.senders | self._reports.listeners:
             overheard = process.role != attackers.ROLE or process.name == attackers.TOGETHER
-            process.send(Go(self.clock, start_ns, onward + ears * overheard, fixes))
+            process.send(Go(self.clock, start_ns, self._addresses.from_vehicles(overheard), fixes))
         if self._is_host:
             recorder.note(listening_from_ns=self._listening_ns - start_ns)
         self._record(recorder)

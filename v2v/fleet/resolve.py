@@ -1,7 +1,6 @@
 """From a fleet file to the list of its vehicles, with every default filled in and checked."""
 
 import functools
-import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,10 +12,10 @@ from v2v.fleet import (
     choices,
     costs,
     exchanges,
-    flowgraphs,
     grouping,
     groups,
     imported,
+    link_limits,
     own_keys,
     pricing,
     roads,
@@ -26,23 +25,18 @@ from v2v.fleet import (
 )
 from v2v.fleet.document import Document, Keys
 from v2v.fleet.notes import caveats, without_effect
-from v2v.fleet.plan import Member, Plan, max_pdu_bytes
+from v2v.fleet.plan import Member, Plan
 from v2v.fleet.schema import MAX_VEHICLES, Fleet
 from v2v.fleet.sources import Sources
 from v2v.fleet.traffic import TRAFFIC, UNITS, Traffic, Units
 from v2v.mobility.lanes import MAX_PASSING, Trip
 from v2v.rsu import Broadcast
-from v2v.stacks import STACKS
 from v2v.text import choose_from
-from v2v.udp import split_address
-from v2v.wire import crl, roadside
+from v2v.wire import roadside
 
 MAX_MEMBERS = MAX_PASSING + 2 * MAX_VEHICLES
-MAX_LIVE_LOCALS = 32  # Each is a process.
 # A radio's first bursts are often broken. They hold the CA's certificate, which this outlasts.
 USRP_WARMUP_S = 2.5
-# One radio that sends for this many vehicles, and never listens first, jams its neighbours.
-FLOOD_SENDERS = 100
 _USUAL_MESSAGES = tuple(choices.Broadcast(kind=kind) for kind in ("spat", "map"))
 
 
@@ -114,8 +108,7 @@ def resolve(document: Document) -> Plan:
     enlisted = grouping.enlist(fleet, exchanges.enlist(fleet, armed, document), document)
     plan = Plan(document.path.stem, fleet, enlisted, notes)
     signatures.check(plan, document)
-    _check_link(plan, document)
-    flowgraphs.check(plan, len(plan.senders) >= FLOOD_SENDERS, document)
+    link_limits.check(plan, document)
     groups.check(plan, document)
     attackers.check(plan, document)
     notes += [*attackers.notes(plan), *exchanges.notes(plan), *grouping.notes(plan)]
@@ -247,55 +240,3 @@ def _broadcasts(
     return [
         Broadcast(m.kind, m.rate_hz or kinds[m.kind].default_rate_hz, m.bytes) for m in messages
     ]
-
-
-def _largest_message(fleet: Fleet, member: Member) -> tuple[str, int]:
-    stack = STACKS[fleet.stack]
-    if member.broadcasts is None:
-        return stack.kinds[stack.vehicle_psids[0]].upper(), stack.beacon_bytes
-    sizes = {
-        len(roadside.KINDS[stack.name][kind].make(0, time.time_ns(), 0, 0, size_bytes)): kind
-        for kind, _, size_bytes in member.broadcasts
-    }
-    size = max(sizes, default=0)
-    return sizes.get(size, "message").upper(), size + stack.roadside_header_bytes
-
-
-def _check_link(plan: Plan, document: Document) -> None:
-    link, listeners = plan.fleet.link, len(plan.listeners)
-    for member in {member.group: member for member in plan.senders}.values():
-        kind, size = _largest_message(plan.fleet, member)
-        signatures.check_split(plan, member, kind, size, document)
-        needed = registry.scheme(member.scheme).min_pdu_bytes(size)
-        if group := registry.group_scheme(member.scheme):
-            needed = size + group.overhead_bytes[member.is_rsu]
-        needed += link.mtu - max_pdu_bytes(plan.fleet, member)
-        if link.mtu < needed:
-            sums = f"{member.scheme} needs frames of {needed} bytes, with a {kind} of up to {size}"
-            raise document.error(("link", "mtu"), f"{link.mtu} is too small: {sums}. Raise it.")
-    rsu = next((member for member in plan.members if member.is_rsu), None)
-    for _, scheme, names in plan.revocations if rsu else ():
-        needed = registry.scheme(scheme).min_pdu_bytes(crl.size_bytes(len(names)))
-        if rsu and needed > max_pdu_bytes(plan.fleet, rsu):
-            problem = f"a list that revokes {len(names):,} vehicles does not fit a frame"
-            raise document.error(("link", "mtu"), f"{problem}. Raise it, or revoke fewer.")
-    flood = len(plan.senders) >= FLOOD_SENDERS
-    if link.kind == "usrp" and link.usrp and flood and not link.usrp.contained:
-        raise document.error(
-            ("link", "usrp", "setup"),
-            f"{len(plan.senders):,} senders are a flood, which must not reach the open air. "
-            "If the radios are cabled or shielded, say so here.",
-        )
-    if link.live and listeners > MAX_LIVE_LOCALS:
-        limit = f"a live link takes {MAX_LIVE_LOCALS} local vehicles, not {listeners}"
-        keys: Keys = ("vehicles",)
-        if any(member.group == TRAFFIC for member in plan.listeners) and plan.fleet.traffic:
-            keys, limit = ("traffic", "observed"), f"{limit}, counting all who enter in the run"
-        raise document.error(keys, f"{limit}. Use fewer, or `link.kind: sim`.")
-    if link.live and len(plan.members) > MAX_VEHICLES:
-        limit = f"a live link takes {MAX_VEHICLES:,} vehicles in all, not {len(plan.members):,}"
-        raise document.error(("link", "kind"), f"{limit}. Use fewer, or `sim`.")
-    ports = listeners + sum(member.overhears for member in plan.members)
-    if link.local_address and split_address(link.local_address)[1] + ports > 65536:
-        advice = "each local vehicle takes the next port. Choose a lower one."
-        raise document.error(("link", "local_address"), advice)
