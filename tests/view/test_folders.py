@@ -92,6 +92,7 @@ def test_older_folders_and_single_hosts(view, part, vehicles, claims):
     assert set(moment["vehicles"]["name"]) == vehicles and len(moment["claims"]["name"]) == claims
     assert len(moment["feed"]["rows"]) == 4 and not moment["state"]["warnings"]
     assert len(run.message(0)["frames"]) == (part != "remote")
+    assert run.describe()["one_clock"] == run.describe()["knows_senders"] == (part != "local")
 
 
 def test_a_merged_trial_keeps_its_hosts_scenes_on_one_clock(tmp_path, view):
@@ -106,6 +107,7 @@ def test_a_merged_trial_keeps_its_hosts_scenes_on_one_clock(tmp_path, view):
     shift_ns = int(rows(merged / "motion.csv")[0]["time_ns"]) - 200_000_000
     # With no shared clock, places also move by the skew that the frames show.
     assert shift_ns == pytest.approx(heard_ns[1] - heard_ns[0], abs=1e6)
+    assert not view(merged).describe()["one_clock"]
     moment = view(merged).moment(0.3, None, Filter())
     vehicles, at = moment["vehicles"], moment["vehicles"]["name"].index("ego")
     assert (vehicles["y"][at], vehicles["heading"][at]) == pytest.approx((11.1, 30), abs=0.1)

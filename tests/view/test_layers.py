@@ -84,6 +84,7 @@ def test_hostile_frames_open_too(street, tmp_path, view):
     frames = [
         frame for row in range(run._logs.received.rows) for frame in run.message(row)["frames"]
     ]
+    assert not run.describe()["knows_senders"]
     assert len(frames) > 30 and all(len(octets(frame)) == frame["size"] for frame in frames)
     assert any(
         "error.reason" in fields(frame)["Checked again from the capture"] for frame in frames

@@ -45,6 +45,7 @@ def test_counters_are_the_logs_up_to_any_time(street, view, small_blocks, monkey
         assert counts["received"] == len(so_far) - outcomes["lost"]
         assert counts["checked"] == sum(bool(row["verify_ns"]) for row in so_far)
         assert counts["on_time"] == sum(int(row["latency_ns"] or 1e9) <= 1e8 for row in so_far)
+        assert counts["surplus"] == sum(bool(row["surplus"]) for row in so_far)
         assert counts["sent"] == sum(
             int(row["generated_ns"]) <= time_s * 1e9 for row in street.sent
         )

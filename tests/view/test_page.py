@@ -52,6 +52,7 @@ def test_a_moment_is_drawn_and_listed_with_names_as_text(street, serve, browse, 
     assert len(set(shapes)) == len(shapes) == 11
     expect(page.locator("#link")).to_contain_text("partly modelled")
     expect(page.locator("#faultless")).to_have_text("None.")
+    expect(page.locator("#latency span")).to_have_text(re.compile(r"now [\d.]+ \(max"))
     shares = page.evaluate(
         "import('/dom.js').then(({ share }) => [0, 1, 770, 9999, 1e4].map(n => share(n, 1e4)))"
     )
@@ -115,6 +116,7 @@ def test_the_page_follows_a_run_from_before_its_start_to_its_death(
     manifest = json.loads((copy / "manifest.json").read_text())
     del manifest["elapsed_s"]
     manifest["fleet"]["link"]["kind"] = "udp"
+    manifest["fleet"]["log_range_m"] = 600.0
     (copy / "manifest.json").write_text(json.dumps(manifest | {"status": "running"}))
     logs = list(copy.glob("*.csv"))
     for path in [*logs, copy / "capture.pcapng"]:
@@ -129,6 +131,7 @@ def test_the_page_follows_a_run_from_before_its_start_to_its_death(
             shutil.copyfile(street.path / path.name, path)
     expect(page.locator("#feed")).to_contain_text("lead")
     expect(page.locator("#status")).to_have_text("Running")
+    expect(page.locator("#count-lost dt")).to_have_text("Lost ≤600 m")
     lock.release()
     expect(page.locator("#notice")).to_contain_text("Partial: this run was killed")
     expect(page.locator("#faultless")).to_contain_text("Unknown")

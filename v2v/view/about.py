@@ -62,6 +62,7 @@ class Fleet(Struct):
     link: Link
     duration_s: _Time
     warmup_s: _Time = 0.0
+    log_range_m: float | None = None
     origin: tuple[Annotated[float, Meta(ge=-90, le=90)], float] = DEFAULT_ORIGIN
     vehicles: list[Listed] = []
     traffic: Traffic | None = None
@@ -88,6 +89,13 @@ class Manifest(Struct):
     notes: list[str] = []
     counters: dict[str, dict[str, float]] = {}
     hosts: list[Any] = []
+    replayed: dict[str, Any] | None = None
+    clock_uncertainty_ns: float | None = 0.0
+
+    @property
+    def knows_senders(self) -> bool:
+        """Only the replay of a run folder names its original's engine."""
+        return "remote" in self.parts and (self.replayed is None or "engine" in self.replayed)
 
 
 class Actor(Struct):

@@ -17,7 +17,7 @@ from v2v.view.tables import Table, Words
 from v2v.wire.frame import FCS_BYTES
 
 OUTCOMES = [outcome.value for outcome in Outcome]
-COUNTS = [*OUTCOMES, "checked", "on_time", "attacks", "attacks_accepted"]
+COUNTS = [*OUTCOMES, "checked", "on_time", "attacks", "attacks_accepted", "surplus"]
 FAULTS = {
     "bad_fcs": "Frames with a bad checksum",
     "bad_signal": "Frames with a bad SIGNAL field",
@@ -54,6 +54,7 @@ _RECEIVED = {
     **dict.fromkeys(["receiver", "outcome", "threat", "verify_basis"], str),
     **dict.fromkeys(["first_frame_ns", "last_frame_ns", "latency_ns", "distance_m"], float),
     **dict.fromkeys(["sign_ns", "air_ns", "queue_ns", "verify_ns", "snr_db"], float),
+    "surplus": int,
 }
 _ALERTS = {"time_ns": float, **dict.fromkeys(["receiver", "application", "sender", "attack"], str)}
 _MOTION = {"time_ns": float, "vehicle": str, **_PLACE, "heading_deg": float, "speed_mps": float}
@@ -131,6 +132,7 @@ class Logs:
             "on_time": rows["latency_ns"] <= _DEADLINE_NS,
             "attacks": hostile,
             "attacks_accepted": hostile & found[Outcome.VALID],
+            "surplus": rows["surplus"] != 0,
         }
 
     def _add_received(self, rows: Rows) -> None:

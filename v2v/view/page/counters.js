@@ -5,7 +5,7 @@ import { outcomeCell } from "./shapes.js";
 
 const TILES = {
   sent: ["Sent", "Messages that the run's vehicles have sent"],
-  received: ["Received", "Messages of which this vehicle heard a frame"],
+  received: ["Received", "Messages of which this vehicle heard a frame, and surplus fragments"],
   checked: ["Checked", "Of those received: a signature or tag was checked"],
   valid: ["Authentic", "Of those received: valid"],
   on_time: ["On time", "Of those received: valid or unsigned within 100 ms of their making"],
@@ -17,11 +17,14 @@ const SHARES = ["checked", "valid", "on_time", "rejected"];
 const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 
 function makeTiles(run) {
-  const names = Object.keys(TILES).filter((name) =>
-    name === "sent" ? run.knows_senders : run.locals.length,
-  );
+  const known = { sent: run.knows_senders, lost: run.knows_senders && run.locals.length };
+  const names = Object.keys(TILES).filter((name) => known[name] ?? run.locals.length);
   return names.map((name) => {
-    const [label, title] = TILES[name];
+    let [label, title] = TILES[name];
+    if (name === "lost" && run.log_range_m) {
+      label += ` ≤${run.log_range_m} m`;
+      title += `. Only those from within ${run.log_range_m} m are logged`;
+    }
     const [value, part] = [el("b"), el("small")];
     const tile = el("div", "card", el("dt", "", label), el("dd", "", value, part));
     $("counters").append(Object.assign(tile, { id: `count-${name}`, title }));
@@ -52,7 +55,9 @@ export function makeCounters(run) {
       run.outcomes.filter((name) => counts[name]).map((name) => [name, counts[name], all]),
     );
     const attacks = `Attackers sent ${count(counts.attacks)} of those received, and ${count(counts.attacks_accepted)} of theirs were valid.`;
-    say($("attacks"), counts.attacks ? attacks : "");
+    const surplus = `Surplus fragments in these counts: ${count(counts.surplus)}.`;
+    const remarks = [counts.attacks && attacks, counts.surplus && surplus];
+    say($("remarks"), remarks.filter(Boolean).join(" "));
     faults.show(radio.rows);
     $("faulty").hidden = !radio.rows.length;
     say($("faulty"), `▲ ${radio.rows.length} kind${radio.rows.length > 1 ? "s" : ""} of fault`);

@@ -7,9 +7,10 @@ import { outcomeCell } from "./shapes.js";
 const MOST_ROWS = 400;
 
 function cells({ t, sender, attack, kind, outcome, latency_ms: latency }) {
+  const unusual = kind === "bsm" ? "" : kind.toUpperCase();
   return [
     t.toFixed(3),
-    [named(sender), tag(attack) ?? el("small", "", kind.toUpperCase())],
+    [named(sender), tag(attack) ?? el("small", "", unusual)],
     outcome ? outcomeCell(outcome) : "sent",
     millis(latency),
   ];

@@ -68,7 +68,7 @@ function layer({ name, fields, size, octets }) {
 
 function frame({ number, t, size, layers }, index, all) {
   const which = all.length > 1 ? `Frame ${index + 1} of ${all.length}` : "Frame";
-  const place = `${count(size)} bytes at ${t.toFixed(6)} s, number ${count(number)} in the capture`;
+  const place = `${count(size)} bytes without its FCS, at ${t.toFixed(6)} s, number ${count(number)} in the capture`;
   return [el("h3", "", `${which} `, el("span", "quiet", place)), ...layers.map(layer)];
 }
 

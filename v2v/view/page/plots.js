@@ -10,7 +10,7 @@ const BASES = { sensed: "sensed busy", sent: "airtime sent", captured: "airtime 
 const KINDS = {
   latency: {
     lacking: "No honest message accepted",
-    caption: (mean, worst) => `mean ${millis(mean)}, max ${millis(worst)}`.replaceAll(" ms", ""),
+    caption: (mean, worst) => `now ${millis(mean)} (max ${millis(worst)})`.replaceAll(" ms", ""),
   },
   load: {
     lacking: "Nothing yet",
@@ -18,7 +18,7 @@ const KINDS = {
   },
   snr: {
     lacking: "None reported",
-    caption: (mean, worst) => `mean ${amount(mean, "", 1)}, min ${amount(worst, "", 1)}`,
+    caption: (mean, worst) => `now ${amount(mean, "", 1)} (min ${amount(worst, "", 1)})`,
   },
 };
 
@@ -42,7 +42,7 @@ class Plot {
     const text = last < 0 ? "" : this.kind.caption(plot.mean[last], plot.worst?.[last], plot);
     // A figure from seconds ago would pass for the present one.
     say(this.caption, (plot.mean.length - 1 - last) * plot.step > 1.5 ? "" : text);
-    this.surface.canvas.ariaLabel = text ? `The latest is ${text}` : this.kind.lacking;
+    this.surface.canvas.ariaLabel = text || this.kind.lacking;
     this.#terms = [plot, endS, faults];
     this.#draw(plot, endS, faults);
   }

@@ -23,7 +23,9 @@ export class Status {
     say($("name"), printable(run.name));
     const merged = run.hosts ? `, merged from ${run.hosts} hosts` : "";
     const warmup = run.warmup_s ? `; counts include the ${run.warmup_s} s warm-up` : "";
-    say($("link"), `${run.link}: ${LINKS[run.link] ?? ""}${merged}${warmup}`);
+    const apart = run.locals.length && !run.one_clock;
+    const clocks = apart ? "; latencies include any gap between the hosts' clocks" : "";
+    say($("link"), `${run.link}: ${LINKS[run.link] ?? ""}${merged}${warmup}${clocks}`);
     this.show(run.state);
   }
 
