@@ -40,6 +40,7 @@ def test_a_page_stands_alone_on_a_laptop_a_phone_and_paper(
     assert [title for title in titles if title in ORDER] == ORDER
     made = page.locator("section").last.inner_text()
     assert all(word in made for word in ("Fleet", "Versions", "Clock uncertainty"))
+    assert "seed" in made.lower()
     assert "modelled" in page.locator("header").inner_text().lower()
     assert page.locator("script, i, b, [src], link, .partial").count() == 0
     assert "\x1b" not in alone.read_text()

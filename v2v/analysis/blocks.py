@@ -104,6 +104,7 @@ class Report:
     warnings: Sequence[str] = ()
     partial: str = ""  # Why the figures are not those of the whole experiment.
     remake: str = "v2v report FOLDER --figures pdf"  # The command that writes its files.
+    names: Sequence[str] = ()  # The user's own words, whose backticks do not mark code.
 
     def every(self, kind: type[Kind]) -> Iterator[Kind]:
         blocks = (block for section in self.sections for block in section.blocks)

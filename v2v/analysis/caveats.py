@@ -99,6 +99,12 @@ def warnings(
         yield from (label + text for text in from_counters(counted(manifest, place)))
 
 
+def split_notes(notes: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Those that say a cost table did not price verifying, which voids its name, and the rest."""
+    grave = [note for note in notes if re.search(r" has no price for .* verify,", note)]
+    return grave, [note for note in notes if note not in grave]
+
+
 def flood_rates(manifest: dict[str, Any], fell_short: bool) -> Iterator[str]:
     """Of the floods that did not reach their rate, or else of those that did."""
     reasons = {

@@ -115,6 +115,4 @@ def airtime(summary: Mapping[str, Any]) -> str:
 def unmatched(local: Mapping[str, Any]) -> str:
     if all(row["matched"] for row in local["schemes"]):
         return ""
-    return (
-        "* Not matched to a row of sent.csv: from elsewhere, a second copy, or heard after `lost`."
-    )
+    return "* In no row of sent.csv: foreign, a copy, a surplus fragment, or heard after `lost`."

@@ -46,6 +46,10 @@ def clock_uncertainty(doubts_ms: Iterable[float | None], virtual: bool) -> str:
     return "None: virtual time has one clock." if virtual else "None: both ends read one clock."
 
 
+def names(fleet: Record) -> list[str]:
+    return [str(one.get("name", "")) for one in fleet.get("vehicles") or ()]
+
+
 def fleet(keys: Record, title: str = "The fleet, with every default") -> Listing:
     vehicles = keys.get("vehicles") or []
     more = len(vehicles) - _MAX_LISTED_VEHICLES

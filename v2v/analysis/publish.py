@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import jinja2
+from jinja2.runtime import Context
 from markupsafe import Markup
 
 from v2v.analysis import plots
@@ -24,9 +25,11 @@ def _as_text(value: object) -> object:
     return printable(value) if type(value) is str else value
 
 
-def _with_code(text: str) -> Markup:
-    """What is in backticks becomes code. An odd one is somebody's name."""
-    if len(parts := printable(text).split("`")) % 2 == 0:
+@jinja2.pass_context
+def _with_code(context: Context, text: str) -> Markup:
+    """What is in backticks becomes code, unless some of them are a name's."""
+    parts = printable(text).split("`")
+    if len(parts) % 2 == 0 or any(name in text for name in context["backticked"]):
         parts = [printable(text)]
     code = Markup("<code>{}</code>")
     return Markup().join(code.format(part) if n % 2 else part for n, part in enumerate(parts))
@@ -48,6 +51,7 @@ def publish(report: Report, home: Path, formats: Sequence[str] = ()) -> dict[str
     page = _TEMPLATES.get_template("page.html").render(
         report=report,
         sections=[one for one in (_shown(one, drawn) for one in report.sections) if one.blocks],
+        backticked={name for name in (report.title, *report.names) if "`" in name},
         drawn=drawn,
         undrawn=len(wanted) - len(drawn),
         downloads=_downloads(report, drawn),

@@ -18,6 +18,7 @@ from v2v.analysis.blocks import (
     column,
 )
 from v2v.analysis.cases import Case
+from v2v.analysis.caveats import split_notes
 from v2v.analysis.defence_words import UNSTOPPED
 from v2v.analysis.leader import section as leader
 from v2v.analysis.metrics import section as metrics
@@ -33,6 +34,8 @@ def run_report(tally: Tally, summary: Summary, binned: Mapping[str, Sequence[Rec
     """`binned` is the rows of by_distance.csv and by_time.csv."""
     locals_ = crowd.shown_locals(summary)
     found = list(_cases(tally, locals_))
+    unpriced, notes = split_notes(summary["notes"])
+    senders = {name for traffic in tally.traffic.values() for name in traffic.senders}
     sections = []
     if locals_:
         sections += [
@@ -46,8 +49,8 @@ def run_report(tally: Tally, summary: Summary, binned: Mapping[str, Sequence[Rec
     sections += [
         leader.section({"": summary["group_leader"]} if summary["group_leader"] else {}),
         Section("What no policy stops", [Bullets(UNSTOPPED)] * bool(summary["attacks"])),
-        Section("Reading these figures", [Bullets([*_notes(tally, summary), *summary["notes"]])]),
-        Section(origin.TITLE, list(_origin(tally, summary, found))),
+        Section("Reading these figures", [Bullets([*_notes(tally, summary), *notes])]),
+        Section(origin.TITLE, list(_origin(tally, summary, found, len(senders)))),
     ]
     return Report(
         summary["name"],
@@ -55,8 +58,9 @@ def run_report(tally: Tally, summary: Summary, binned: Mapping[str, Sequence[Rec
         summary["findings"],
         sections,
         [cells.span(summary), " ".join(summary[key] for key in ("times", "clocks", "radios"))],
-        [text for text in summary["warnings"] if text != summary["partial"]],
+        [text for text in summary["warnings"] if text != summary["partial"]] + unpriced,
         summary["partial"],
+        names=[*origin.names(tally.manifest["fleet"]), *tally.manifest["locals"], *senders],
     )
 
 
@@ -183,10 +187,9 @@ def _notes(tally: Tally, summary: Summary) -> Iterator[str]:
         )
 
 
-def _origin(tally: Tally, summary: Summary, found: Sequence[Case]) -> Iterator[Block]:
+def _origin(tally: Tally, summary: Summary, found: Sequence[Case], senders: int) -> Iterator[Block]:
     manifest = tally.manifest
     doubts_ms = [case.uncertainty_ms for case in found if case.profile]
-    senders = len({name for traffic in tally.traffic.values() for name in traffic.senders})
     seed = manifest["fleet"].get("seed")
     facts = {
         "Fleet": f"{summary['name']}, seed {seed}. Honest senders logged: {senders:,}. "

@@ -38,13 +38,13 @@ def summarise(tally: Tally) -> Summary:
         "warmup_s": tally.warmup_s,
         "link": words.link(manifest),
         "radios": words.radios(manifest),
-        "channel_load": round(airtime_s / counted_s, 4) if airtime_s and counted_s else None,
+        "channel_load": round(airtime_s / counted_s, 8) if airtime_s and counted_s else None,
         "noun": "messages" if others else f"{_beacon(tally).upper()}s",
         "sent": [_traffic(scheme, tally.traffic[scheme], _beacon(tally)) for scheme in schemes],
         "locals": list(locals_.values()),
         "attacks": list(defence.attacks(tally)),
         "attack_channel_load": (
-            round(hostile["airtime_ns"] / SECOND / counted_s, 4) if counted_s else None
+            round(hostile["airtime_ns"] / SECOND / counted_s, 8) if counted_s else None
         ),
         "flood_rate_hz": defence.flood_rate_hz(tally),
         "ground_truth": tally.alerting is not None,

@@ -28,7 +28,7 @@ def load(folder: Where) -> "Run | Comparison | Sweep":
 
 class _Folder:
     def __init__(self, folder: Where) -> None:
-        self.folder = Path(folder).absolute()
+        self.folder = Path(folder).expanduser().absolute()
 
     def __repr__(self) -> str:
         return f"v2v.{type(self).__name__}({str(self.folder)!r})"

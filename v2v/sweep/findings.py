@@ -46,7 +46,8 @@ def _crossings(results: Results) -> Iterator[str]:
             f"stays {sides.pop()}" if sides in ({"above"}, {"below"}) else "is not seen to cross"
         )
         lead = f"In {len(others):,} of {len(results.crossings):,} cases it" if crossed else ""
-        yield f"{lead or metric.title} {stays} {level} over the grid of {threshold.along}."
+        doubt = ", though a 95% interval reaches that level" * any(one.doubtful for one in others)
+        yield f"{lead or metric.title} {stays} {level} over the grid of {threshold.along}{doubt}."
 
 
 def _span(results: Results, name: str) -> str:

@@ -34,7 +34,7 @@ def plots(results: Results) -> Iterator[tuple[str, Plot]]:
             if (found := point.estimates.get(name))
         ]
         metric, repeated = METRICS[name], any(row["n"] > 1 for row in rows)
-        caption = "Means, with 95% intervals." if repeated else "One run at each point."
+        caption = "Means, with 95% intervals." if repeated else "Each point is from one run."
         plot = Plot(
             name + f"-{part}" * (len(panels) > 1),
             metric.title + f": {case}" * bool(case),
@@ -74,7 +74,8 @@ def _draw(results: Results, lines: Curves, key: str, name: str, axes: Axes) -> N
     metric, threshold = METRICS[name], results.sweep.terms.threshold
     _curves(axes, lines, key, name)
     if threshold and threshold.metric == name:
-        axes.axhline(threshold.level * metric.scale, color="#555555", lw=0.7, zorder=1)
+        line: dict[str, Any] = {"color": "#555555", "lw": 0.7, "zorder": 1}
+        axes.axhline(threshold.level * metric.scale, label="threshold", **line)
     basis = f"\n{words.basis(results, name)}" if metric.timed else ""
     axes.set(xlabel=short(key, 50), ylabel=metric.heading + basis)
     axes.grid()
@@ -108,6 +109,8 @@ def _curves(axes: Axes, lines: Curves, key: str, metric: str) -> None:
         axes.set_xlim(-0.5, high + 0.5)
     elif low > 0 and high >= 10 * low and sorted(places.values())[len(places) // 2] < high / 2.5:
         log_axis(axes, low / 1.1, high * 1.1)
+    elif low < high:  # The whole grid, though some points may have no value.
+        axes.set_xlim(low - 0.05 * (high - low), high + 0.05 * (high - low))
     if METRICS[metric].unit == "%" and max(axes.dataLim.y1, 0) > 0 and metric != "channel_load":
         fit_percentages(axes)
     else:

@@ -18,6 +18,7 @@ from v2v.analysis.blocks import (
     column,
 )
 from v2v.analysis.cases import Case
+from v2v.analysis.caveats import split_notes
 from v2v.analysis.metrics.section import side_by_side
 from v2v.analysis.profile import mixed
 from v2v.sweep import figures, plots, report, words
@@ -27,6 +28,7 @@ from v2v.sweep.results import FAILED, Means, Results, curves
 
 _MAX_UNFOLDED = 16
 _POOLED = "Of honest messages at any logged distance, over all local vehicles and repetitions."
+_AVERAGED = "Max and Messages are of them all, and the rest are means of each repetition's own."
 
 
 def sweep_report(results: Results) -> Report:
@@ -42,7 +44,8 @@ def sweep_report(results: Results) -> Report:
         last = [block for block in shared if isinstance(block, Table)]
         return Section(title, [*first, *own, *_means(results, ordered, title), *last])
 
-    timed = cases.latency(found, key, f"{_POOLED} Each figure is a mean over the repetitions.")
+    timed = cases.latency(found, key, f"{_POOLED} {_AVERAGED}")
+    unpriced, notes = split_notes(results.notes)
     heard = any(case.outcomes for case in found)
     sections = [
         Section("At a glance", [*_crossings(results), *(p for n, p in drawn if n in lead)]),
@@ -51,7 +54,7 @@ def sweep_report(results: Results) -> Report:
         side_by_side(found if heard else []),
         *map(section, (figures.COSTS, figures.ALERTS, figures.QUERIES, figures.LEADER)),
         Section("Failed runs", [Bullets(list(_failures(results)))]),
-        Section("Reading these figures", [Bullets(results.notes)]),
+        Section("Reading these figures", [Bullets(notes)]),
         Section(origin.TITLE, list(_origin(results, found))),
     ]
     return Report(
@@ -60,8 +63,10 @@ def sweep_report(results: Results) -> Report:
         findings(results),
         sections,
         list(words.setting(results)),
-        list(words.warnings(results)),
+        [*words.warnings(results), *unpriced],
         words.partial(results),
+        names=origin.names(results.sweep.fleet)
+        + [value for point in results.means for value in point.values.values()],
     )
 
 

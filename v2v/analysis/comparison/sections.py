@@ -73,6 +73,8 @@ def comparison_report(
         comparison["setting"],
         comparison["warnings"],
         comparison["partial"],
+        names=[name for one in manifests for name in origin.names(one["fleet"])]
+        + [row["variant"] for row in chosen],
     )
 
 
@@ -208,8 +210,9 @@ def _origin(
     doubts_ms = [case.uncertainty_ms for case in found if case.profile]
     virtual = all(one["engine"] == "sim" for one in manifests)
     versions = {name: one for run in manifests for name, one in run["versions"].items()}
+    seeds = dict.fromkeys(str(one["fleet"].get("seed")) for one in manifests)
     facts = {
-        "Fleet": comparison["name"],
+        "Fleet": f"{comparison['name']}, seed{'s' * (len(seeds) > 1)} {', '.join(seeds)}",
         "Varied": ", ".join(comparison["varied"]),
         "Clock uncertainty": origin.clock_uncertainty(doubts_ms, virtual),
     }

@@ -92,7 +92,8 @@ def plots(rows: Sequence[Record], unit: str, basis: str, everything: bool) -> It
             sensed = rows[0]["busy_basis"] == "sensed"
             panel = panel._replace(caption="As sensed." if sensed else "From the airtime sent.")
         elif panel.key.endswith("_ms"):
-            panel = panel._replace(caption=f"{panel.caption} Times are {basis}.")
+            caption = f"{panel.caption} Times are {basis}."
+            panel = panel._replace(caption=caption, axis=f"{panel.axis}\n{basis}")
         shown = lines if panel.per_scheme else {"": next(iter(lines.values()))}
         curved = any(len(some) > 1 for some in lines.values())
         # Lines that are all flat say no more than the table.
@@ -127,7 +128,7 @@ def _draw(panel: Panel, lines: Lines, unit: str, axes: Axes) -> None:
         top = max([top, *(row[panel.key] or 0 for row in rows)])
         # A point between two gaps has no line to show it.
         step = 1 if any(map(math.isnan, values)) else math.ceil(len(rows) / _MAX_MARKS)
-        label = short(name, 44) * (len(lines) > 1)
+        label = short(name, 44) * (len(lines) > 1 and not all(map(math.isnan, values)))
         axes.plot(middles, values, markevery=step, label=label, clip_on=False, **look(index))
     every = [row for rows in lines.values() for row in rows]
     axes.set(

@@ -56,10 +56,13 @@ def _by_distance(
         columns = [column("_label", "Scheme"), *wording.COLUMNS]
         yield Table("metrics", wording.scope(summary), series, columns, note)  # type: ignore[arg-type]
     binned = [
-        {"_group": name, **row} for name, some in wording.by_series(rows).items() for row in some
+        {"_group": name, **row}
+        for name, some in wording.by_series(rows).items()
+        for row in some
+        if any(row[key] for key in ("sent", "inter_arrivals", "awareness_samples", "queries"))
     ]
     columns = [Column("Metres", wording.distance, words=True), *wording.COLUMNS]
-    folded = len(rows) > _MAX_UNFOLDED
+    folded = len(binned) > _MAX_UNFOLDED
     yield Table("by-distance", "Beacons by distance", binned, columns, folded=folded)  # type: ignore[arg-type]
 
 
@@ -70,7 +73,9 @@ def side_by_side(found: Sequence[Case]) -> Section:
         return Section(TITLE, ["No beacon has a distance in these logs."] * bool(found))
     blocks: list[Block] = []
     varies = any(wording.varies(case.by_distance) for case in placed)
-    if not varies:
+    if all(len(wording.heard_shares(case.by_distance)) < 2 for case in placed):
+        blocks.append("No run has beacons in two bins of distance, so its effect is not shown.")
+    elif not varies:
         blocks.append("Distance changes the share of beacons heard by 5 points at most.")
     panels = cases.panels(placed, plots.MAX_LINES)
     for number, (group, some) in enumerate(panels, 1):

@@ -55,10 +55,6 @@ def distance(row: Record) -> str:
     return f"{row['from_m']:,g}-{row['to_m']:,g}"
 
 
-def distances(rows: Sequence[Record]) -> list[str]:
-    return list(map(distance, rows))
-
-
 def by_series(rows: Sequence[Record]) -> dict[str, list[Record]]:
     series: dict[tuple[str, ...], list[Record]] = {}
     for row in rows:
@@ -102,9 +98,13 @@ def by_distance(listeners: Record) -> str:
     return f"Beacons accepted: {', '.join(shares)} m." if varies(rows) and shares else ""
 
 
+def heard_shares(rows: Sequence[Record]) -> list[float]:
+    return [row["heard_ratio"] for row in rows if row["sent"] and row["to_m"]]
+
+
 def varies(rows: Sequence[Record]) -> bool:
     """Whether the radio delivers clearly more at some distances than at others."""
-    shares = [row["heard_ratio"] for row in rows if row["sent"] and row["to_m"]]
+    shares = heard_shares(rows)
     return len(shares) > 1 and max(shares) - min(shares) > 0.05
 
 
