@@ -21,6 +21,9 @@ def rows(path):
 def test_figures_are_a_column_wide_with_their_fonts_and_data(run):
     listed = [row["name"] for row in rows(run / "figures/captions.csv")]
     assert {"figures/latency-distribution", "figures/outcomes", "tables/by-distance"} < {*listed}
+    captions = {row["name"]: row["caption"] for row in rows(run / "figures/captions.csv")}
+    assert "within 300 m" in captions["figures/delivery-over-time"]
+    assert "within" not in captions["figures/busy-over-time"] + captions["figures/outcomes"]
     for name in listed:
         assert rows(run / f"{name}.csv")
         if name.startswith("figures"):

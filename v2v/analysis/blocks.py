@@ -1,7 +1,7 @@
 """What any report is made of. `publish` turns it into a page, figures and CSV files."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
 from v2v.analysis.cells import NOTHING
@@ -87,6 +87,12 @@ class Listing(NamedTuple):
 
 Block = str | Quiet | Bullets | Facts | Listing | Table | Plot
 Kind = TypeVar("Kind", Table, Plot)
+
+
+def within(range_m: float | None, blocks: Iterable[Block]) -> list[Block]:
+    """With the range in each plot's caption, since a figure is published without its page."""
+    scope = f" Of senders within {range_m:,g} m of a local vehicle." if range_m else ""
+    return [replace(b, caption=b.caption + scope) if isinstance(b, Plot) else b for b in blocks]
 
 
 class Section(NamedTuple):

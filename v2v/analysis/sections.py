@@ -16,6 +16,7 @@ from v2v.analysis.blocks import (
     Section,
     Table,
     column,
+    within,
 )
 from v2v.analysis.cases import Case
 from v2v.analysis.caveats import split_notes
@@ -38,9 +39,11 @@ def run_report(tally: Tally, summary: Summary, binned: Mapping[str, Sequence[Rec
     senders = {name for traffic in tally.traffic.values() for name in traffic.senders}
     sections = []
     if locals_:
+        range_m = summary["log_range_m"]
+        latency = [*cases.latency(found, "Scheme"), _stages(tally, locals_)]
         sections += [
-            Section("Latency", [*cases.latency(found, "Scheme"), _stages(tally, locals_)]),
-            Section("Outcomes", list(_outcomes(summary, locals_, found))),
+            Section("Latency", within(range_m, latency)),
+            Section("Outcomes", within(range_m, _outcomes(summary, locals_, found))),
             *metrics.sections(summary, binned),
         ]
     if not crowd.is_beaconless(summary):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from v2v.analysis import cases, cells
-from v2v.analysis.blocks import Block, Column, Record, Section, Table, column
+from v2v.analysis.blocks import Block, Column, Record, Section, Table, column, within
 from v2v.analysis.cases import Case
 from v2v.analysis.metrics import plots, wording
 from v2v.analysis.metrics.measure import BY_DISTANCE, BY_TIME
@@ -24,10 +24,11 @@ def sections(summary: Record, binned: Mapping[str, Sequence[Record]]) -> Iterato
     basis = cells.basis({one["latency_basis"] for one in summary["listeners"]})
     everything = _deserves_plots(summary, by_distance)
     yield Section(TITLE, list(_by_distance(summary, by_distance, basis, everything)))
-    within = f"Within {summary['metrics']['range_m']:,g} m of a local vehicle."
-    drawn = list(plots.plots(by_time, "s", basis, everything))
-    lead = [within] * any(plot.on_page for plot in drawn)
-    yield Section("Over time", [*lead, *drawn, Table("by-time", "Metrics over time", by_time)])
+    drawn: list[Block] = []
+    for plot in plots.plots(by_time, "s", basis, everything):
+        ranged = not plot.name.startswith(("busy", "query"))
+        drawn += within(summary["metrics"]["range_m"] if ranged else None, [plot])
+    yield Section("Over time", [*drawn, Table("by-time", "Metrics over time", by_time)])
 
 
 def _deserves_plots(summary: Record, by_distance: Sequence[Record]) -> bool:
