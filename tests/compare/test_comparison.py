@@ -99,7 +99,7 @@ def test_a_comparison_agrees_with_its_logs_and_is_remade_from_them(v2v, tmp_path
         assert row["late"] == sum(ns > 100_000_000 for ns in valid)
         airtime_s = sum(int(r["airtime_ns"]) for r in sent) / 1e9
         assert row["channel_load"] == pytest.approx(airtime_s, abs=1e-4)
-    assert "tesla" in comparison["findings"][-1] and "mostly late" in comparison["findings"][-1]
+    assert "tesla" in comparison["findings"][-1] and "all late" in comparison["findings"][-1]
     assert any("published algorithm" in note for note in comparison["notes"])
     page = (home / "report.html").read_text()
     assert page.count("<svg") == 6 and page.index("load runs from") < page.index("<table")

@@ -67,7 +67,7 @@ def _deadline(rows: Sequence[Row]) -> Iterator[str]:
     missing.sort(key=itemgetter("deadline_miss_ratio"), reverse=True)
     if missing:
         named = [
-            f"{_name(row)} ({BY_KEY['deadline_miss_ratio'].cell(row)}, mostly {_cause(row)})"
+            f"{_name(row)} ({BY_KEY['deadline_miss_ratio'].cell(row)}, {_cause(row)})"
             for row in missing
         ]
         yield f"Over 1% of messages miss the 100 ms deadline with {listed(named)}."
@@ -78,9 +78,9 @@ def _deadline(rows: Sequence[Row]) -> Iterator[str]:
 
 
 def _cause(row: Row) -> str:
-    fate = max(FATES[2:], key=row.__getitem__)
-    if fate != "dropped":
-        return fate
     counted = ("valid", "unsigned", "skipped", "lost", "incomplete")
-    dropped = Counter({name: n for name, n in row["outcomes"].items() if name not in counted})
-    return str(dropped.most_common(1)[0][0])
+    causes = Counter({fate: row[fate] for fate in FATES[2:] if fate != "dropped"})
+    causes.update({name: n for name, n in row["outcomes"].items() if name not in counted})
+    ((cause, count),) = causes.most_common(1)
+    how = "all" if count == causes.total() else "mostly" if 2 * count > causes.total() else "often"
+    return f"{how} {cause}"
