@@ -78,6 +78,12 @@ def test_a_users_words_stay_text_everywhere(quick, browse):
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
 
 
+def test_a_phone_shows_our_value_beside_a_long_quantity(quick, browse):
+    page = browse((quick[0] / "out" / "report.html").as_uri(), PHONE)
+    boxes = [one.bounding_box() for one in page.get_by_role("columnheader", name="Ours").all()]
+    assert boxes and all(box["x"] + box["width"] <= PHONE["width"] for box in boxes)
+
+
 def test_json_is_all_that_is_on_standard_output(tmp_path):
     (row,) = map(json.loads, reproduce(tmp_path, "--json", "--only=sums").stdout.splitlines())
     assert (row["paper"], row["ours"], row["verdict"]) == ("mine", None, "not-comparable")

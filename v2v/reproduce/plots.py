@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from matplotlib.axes import Axes
-from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
 from v2v.analysis.blocks import Plot, Record
 from v2v.analysis.plots import COLOURS, log_axis, look, short
@@ -87,9 +86,7 @@ def _along(curves: Curves, points: Sequence[Record], axes: Axes) -> None:
             axes.vlines(x, low, high, colors=look(index)["color"], linewidths=0.7)
     least = min(point["ours"] for point in points)
     if curves.log and least > 0:
-        axes.set_yscale("log")
-        axes.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
-        axes.yaxis.set_minor_formatter(NullFormatter())
+        log_axis(axes, least / 2, 2 * max(point["ours"] for point in points), "y")
     elif least >= 0:
         axes.set_ylim(bottom=0)
     axes.set(xlabel=short(curves.x_label, 60), ylabel=short(curves.y_label, 40))
