@@ -86,7 +86,8 @@ def _along(curves: Curves, points: Sequence[Record], axes: Axes) -> None:
             axes.vlines(x, low, high, colors=look(index)["color"], linewidths=0.7)
     least = min(point["ours"] for point in points)
     if curves.log and least > 0:
-        log_axis(axes, least / 2, 2 * max(point["ours"] for point in points), "y")
+        axes.set_yscale("log")  # First, so that Matplotlib's limits hold every interval.
+        log_axis(axes, *axes.get_ylim(), "y")
     elif least >= 0:
         axes.set_ylim(bottom=0)
     axes.set(xlabel=short(curves.x_label, 60), ylabel=short(curves.y_label, 40))
