@@ -42,7 +42,7 @@ def check_address(address: str) -> None:
     try:
         port = get_address_host_port(address, strict=False)[1]
         sound = parse_address(address)[0] in ("tcp", "tls", "ws", "wss") and 0 < port < 65536
-    except (ValueError, NotImplementedError):
+    except ValueError:
         sound = False
     if not sound:
         advice = "Give what `dask scheduler` prints, such as tcp://192.168.1.20:8786."
